@@ -1,0 +1,96 @@
+"""plugfolio: from a short config to a realistic backtest, with models as plugins.
+
+This module is the public API. Plugins import from here and from no submodule.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from plugfolio.api import forecast, run
+from plugfolio.arrays import Floats, Ints
+from plugfolio.catalogue import plugins
+from plugfolio.components.allocator import Allocator, Selection
+from plugfolio.components.base import Component
+from plugfolio.components.fallbacks import record_fallback
+from plugfolio.components.graph import Graph, GraphBuilder
+from plugfolio.components.regulariser import Regulariser, Spectrum
+from plugfolio.components.signal import Forecast, SignalModel
+from plugfolio.components.source import DataSource
+from plugfolio.components.strategy import Strategy
+from plugfolio.config.loading import load_config
+from plugfolio.config.model import Config, Date
+from plugfolio.data.attributes import attribute, read_attributes
+from plugfolio.data.history import History
+from plugfolio.data.prices import Prices
+from plugfolio.data.reading import prices_from_frame, read_prices
+from plugfolio.decision import Decision
+from plugfolio.errors import ComponentError, InputError, PlugfolioError
+from plugfolio.hookspecs import hookimpl
+from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
+from plugfolio.result import Result
+from plugfolio.scaffold.config import new_config
+from plugfolio.settings import OneOrMany
+from plugfolio.tables.dates import DateOrder
+from plugfolio.tables.numbers import DecimalMark
+from plugfolio.tables.reading import read_table
+from plugfolio.tables.table import Table, TableOptions
+
+if TYPE_CHECKING:
+    from plugfolio.engine.strategy import PortfolioStrategy
+
+__all__ = [
+    "PALETTE",
+    "Allocator",
+    "Chart",
+    "Component",
+    "ComponentError",
+    "Config",
+    "DataSource",
+    "Date",
+    "DateOrder",
+    "DecimalMark",
+    "Decision",
+    "Floats",
+    "Forecast",
+    "Graph",
+    "GraphBuilder",
+    "Grid",
+    "History",
+    "InputError",
+    "Ints",
+    "OneOrMany",
+    "PlugfolioError",
+    "PortfolioStrategy",
+    "Prices",
+    "Regulariser",
+    "Result",
+    "Section",
+    "Selection",
+    "SignalModel",
+    "Spectrum",
+    "Strategy",
+    "Table",
+    "TableOptions",
+    "Text",
+    "attribute",
+    "forecast",
+    "hookimpl",
+    "load_config",
+    "new_config",
+    "plugins",
+    "prices_from_frame",
+    "read_attributes",
+    "read_prices",
+    "read_table",
+    "record_fallback",
+    "run",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        # Backtrader is slow to import, and most commands and plugins never need it.
+        if name == "PortfolioStrategy":
+            from plugfolio.engine.strategy import PortfolioStrategy
+
+            return PortfolioStrategy
+        raise AttributeError(f"module 'plugfolio' has no attribute '{name}'")

@@ -1,0 +1,3 @@
+from plugfolio.cli import main
+
+main()

@@ -1,0 +1,18 @@
+"""From an experiment to its result."""
+
+from plugfolio.decision import Decider
+from plugfolio.engine.yardstick import equally_weighted_universe
+from plugfolio.experiment import Experiment
+from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.result import Result
+
+
+def backtest(experiment: Experiment, execution: Execution) -> Result:
+    """Forecast every decision day, then simulate the strategy and its yardstick."""
+    from plugfolio.engine.simulation import Simulation
+
+    experiment.require_benchmark()
+    decider = Decider(experiment, Forecaster(experiment, execution))
+    decider.prepare(experiment.decision_rows)
+    books = Simulation(decider).run(execution.progress)
+    return Result(experiment, books, equally_weighted_universe(experiment, books.rows.stop - 1))

@@ -1,0 +1,30 @@
+"""The check that every labelled output of a component passes."""
+
+import numpy as np
+import pandas as pd
+
+from plugfolio.components.base import ContractError
+from plugfolio.errors import listing
+
+
+def checked_values(values: object, known: pd.Index, what: str) -> "pd.Series[float]":
+    """`values` as finite floats in the order of `known`, each for a different known symbol."""
+    if not isinstance(values, pd.Series):
+        raise ContractError(
+            f"the {what} must be a pandas Series by symbol, not {type(values).__name__}."
+        )
+    positions = known.get_indexer(values.index)
+    if (positions < 0).any():
+        unknown = listing(values.index[positions < 0])
+        raise ContractError(f"it gave a {what} for symbols that it was not given: {unknown}.")
+    if not values.index.is_unique:
+        repeated = listing(values.index[values.index.duplicated()])
+        raise ContractError(f"it gave more than one {what} for {repeated}.")
+    numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    if not np.isfinite(numbers).all():
+        raise ContractError(
+            f"the {what} is NaN or infinite for {listing(values.index[~np.isfinite(numbers)])}. "
+            "Leave out the symbols that have none."
+        )
+    order = np.argsort(positions)
+    return pd.Series(numbers[order], index=known[positions[order]], copy=False)

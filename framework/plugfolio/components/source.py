@@ -1,0 +1,34 @@
+"""Data sources, which supply daily prices."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import pandas as pd
+
+from plugfolio.components.base import Component, ContractError, blaming
+from plugfolio.data.prices import Prices
+from plugfolio.data.reading import prices_from_frame
+
+
+class DataSource(Component):
+    """Supplies daily prices."""
+
+    kind = "data source"
+
+    @abstractmethod
+    def load(self, symbols: Sequence[str] | None) -> Prices | pd.DataFrame:
+        """Return prices, or a long or wide DataFrame of them.
+
+        `symbols` are those that the config names, or None if it takes whatever there is.
+        A source may return more.
+        """
+
+    def prices(self, symbols: Sequence[str] | None = None) -> Prices:
+        """Call `load` and check what it returns. Call this; override `load`."""
+        with blaming(self):
+            loaded = self.load(symbols)
+            if isinstance(loaded, pd.DataFrame):
+                return prices_from_frame(loaded, f"The data of the source '{self.display_name}'")
+            if not isinstance(loaded, Prices):
+                raise ContractError(f"it returned {type(loaded).__name__}, not prices.")
+            return loaded

@@ -1,0 +1,1 @@
+"""The config: its tables, and how it is loaded."""

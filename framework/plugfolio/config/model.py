@@ -1,0 +1,135 @@
+"""The tables of a config."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+import pandas as pd
+from pydantic import (
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    NonNegativeInt,
+    PositiveFloat,
+    model_validator,
+)
+
+from plugfolio.components.allocator import Allocator
+from plugfolio.components.base import Component
+from plugfolio.components.signal import SignalModel
+from plugfolio.components.source import DataSource
+from plugfolio.components.strategy import Strategy
+from plugfolio.data.prices import Prices
+from plugfolio.data.reading import prices_from_frame
+from plugfolio.data.universe import Universe
+from plugfolio.selection import Select
+from plugfolio.settings import Settings
+
+Fill = Literal["next-open", "next-close", "same-close"]
+BasisPoints = Annotated[float, Field(ge=0, le=1000)]
+SAVED_PRICES = "prices.parquet"
+_DEFAULT_COMPONENTS = {"data": "files", "allocator": "equal-weight", "strategy": "rebalance"}
+
+
+def to_date(value: object) -> dt.date:
+    """A date, from a date, a timestamp or text such as 2024-01-31."""
+    if isinstance(value, dt.date):
+        return dt.date(value.year, value.month, value.day)
+    try:
+        return dt.datetime.strptime(str(value).strip().replace("/", "-"), "%Y-%m-%d").date()
+    except ValueError:
+        raise ValueError(f"{value!r} is not a date such as 2024-01-31.") from None
+
+
+Date = Annotated[dt.date, BeforeValidator(to_date)]
+
+
+class Backtest(Settings):
+    """The dates, the account and the costs."""
+
+    start: Date | None = None
+    """The first day. By default, as soon as the components have their history."""
+    end: Date | None = None
+    """The last day. By default, the universe's last."""
+    benchmark: str | None = None
+    """A symbol in the data. By default, the universe, equally weighted."""
+    cash: PositiveFloat = 1_000_000.0
+    """The starting capital."""
+    fill: Fill = "next-open"
+    """The price at which a decision's orders fill."""
+    commission_bps: BasisPoints = 1.0
+    """The fee on each trade, in hundredths of a percent of its value."""
+    slippage_bps: BasisPoints = 4.0
+    """How much worse than the quoted price each trade fills, in hundredths of a percent."""
+    delisting_haircut: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The fraction of its last price that a long holding loses when its prices end."""
+    seed: NonNegativeInt = 0
+    """The seed of every random choice."""
+
+    @model_validator(mode="after")
+    def _start_before_end(self) -> Self:
+        if self.start and self.end and self.start > self.end:
+            raise ValueError(f"start ({self.start}) is after end ({self.end}).")
+        return self
+
+
+class GivenPrices(DataSource):
+    """Prices handed over in Python. A run folder keeps a copy, so that its config repeats it."""
+
+    name = "dataframe"
+    given: InstanceOf[Prices] = Field(repr=False)
+
+    def load(self, symbols: Sequence[str] | None) -> Prices:
+        return self.given
+
+    def as_table(self) -> dict[str, Any]:
+        return {"name": _DEFAULT_COMPONENTS["data"], "path": SAVED_PRICES}
+
+
+class Config(Settings):
+    """Everything that decides a run's result."""
+
+    name: str = "backtest"
+    """The title of the report. By default, the config file's name."""
+    data: DataSource
+    universe: Universe = Universe()
+    signal: SignalModel | None = None
+    select: Select | None = None
+    allocator: Allocator
+    strategy: Strategy
+    backtest: Backtest = Backtest()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_components(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        tables = {"allocator": {}, "strategy": {}, **given}
+        for key, name in _DEFAULT_COMPONENTS.items():
+            if isinstance(table := tables.get(key), Mapping):
+                tables[key] = {"name": name, **table}
+        if isinstance(data := tables.get("data"), pd.DataFrame | Prices):
+            prices = data if isinstance(data, Prices) else prices_from_frame(data)
+            tables["data"] = GivenPrices(given=prices)
+        if tables.get("signal") is not None and not tables.get("select"):
+            tables["select"] = {"threshold": 0.0}
+        return tables
+
+    @model_validator(mode="after")
+    def _tables_fit_together(self) -> Self:
+        if self.select is not None and self.signal is None:
+            raise ValueError("[select] needs a [signal] to select by.")
+        if self.universe.most_correlated and not self.backtest.benchmark:
+            raise ValueError("[universe] most_correlated needs a [backtest] benchmark.")
+        return self
+
+    def components(self) -> list[Component]:
+        """Every component in the config, nested ones included."""
+        tops = (self.data, self.signal, self.allocator, self.strategy)
+        return [part for top in tops if top is not None for part in top.parts()]
+
+    def fresh(self) -> Self:
+        """A copy whose components remember nothing from an earlier run."""
+        return self.model_copy(
+            update={key: value.fresh() for key, value in self if isinstance(value, Component)}
+        )

@@ -1,0 +1,124 @@
+"""The prices of a run: on one calendar, on one basis, with short gaps bridged."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from plugfolio.arrays import Floats, Ints, Mask
+from plugfolio.data.calendar import trading_days
+from plugfolio.data.history import History
+from plugfolio.data.prices import Prices
+from plugfolio.data.universe import ResolvedUniverse
+from plugfolio.errors import InputError
+
+LONGEST_BRIDGE = 5
+_NEVER_QUOTED = 1 << 30
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    """Arrays of trading days x symbols: the universe's stocks and the benchmark, sorted.
+
+    It holds the future, so components get a `History` cut from it, never the market itself.
+    """
+
+    calendar: pd.DatetimeIndex
+    symbols: pd.Index
+    columns: Mapping[str, Floats]
+    """Adjusted. `close` is the last price so far, and 0 before the first; the rest may be NaN."""
+    quoted_close: Floats
+    """The close as the source gave it, NaN on a day without one."""
+    days_missing: NDArray[np.int32]
+    """Trading days since the last price; 0 on a day that has one."""
+    days_of_history: NDArray[np.int32]
+    """Trading days since the listing, or since the last gap that was too long to bridge."""
+    member: Mask
+    adjusted: Mask
+    """By symbol: whether the source gave an adjusted close."""
+    benchmark: int | None
+    attributes: pd.DataFrame
+
+    @property
+    def close(self) -> Floats:
+        return self.columns["close"]
+
+    def history(self, row: int, stocks: Ints, days: int, seed: int) -> History:
+        """The last `days` days up to `row`, copied, since a view would keep the future in reach."""
+        rows = slice(row + 1 - days, row + 1)
+        columns = {name: values[rows].take(stocks, axis=1) for name, values in self.columns.items()}
+        benchmark = None
+        if self.benchmark is not None:
+            priced = self.days_missing[rows, self.benchmark] <= LONGEST_BRIDGE
+            benchmark = np.where(priced, self.close[rows, self.benchmark], np.nan)
+        calendar = pd.DatetimeIndex(self.calendar.to_numpy()[: row + 1].copy(), name="date")
+        # Rows for stocks that are not eligible yet would tell of later listings.
+        attributes = (
+            self.attributes.take(stocks) if len(self.attributes.columns) else _NO_ATTRIBUTES
+        )
+        return History(calendar, self.symbols[stocks], columns, benchmark, attributes, seed)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that a component or the simulation can read."""
+        digest = hashlib.sha256()
+        labels = (list(self.symbols), list(self.columns), self.benchmark)
+        digest.update(repr((labels, self.attributes.to_dict("list"))).encode())
+        digest.update(self.calendar.to_numpy().astype("M8[D]").tobytes())
+        for array in (*self.columns.values(), self.days_missing == 0, self.member):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+_NO_ATTRIBUTES = pd.DataFrame()
+
+
+def build_market(prices: Prices, universe: ResolvedUniverse, benchmark: str | None) -> Market:
+    """Put the universe and the benchmark on the universe's trading days."""
+    prices = prices.only(sorted({*universe.symbols, *([benchmark] if benchmark else [])}))
+    symbols = pd.Index(prices.symbols, dtype=object, name="symbol")
+    is_stock = symbols.isin(universe.symbols)
+    trading = trading_days(prices.dates, ~np.isnan(prices.columns["close"])[:, is_stock])
+    if not trading.any():
+        raise InputError("The data has no price for any stock of the universe.")
+    calendar = prices.dates[trading].as_unit("us").rename("date")
+    given = {
+        name: np.asarray(values if trading.all() else values[trading], dtype=np.float64)
+        for name, values in prices.columns.items()
+    }
+
+    quoted_close = given.pop("close")
+    quoted = ~np.isnan(quoted_close)
+    adjusted_close = given.pop("adj_close", np.full_like(quoted_close, np.nan))
+    close = np.where(np.isnan(adjusted_close) | ~quoted, quoted_close, adjusted_close)
+    scale = close / quoted_close
+    for name in ("open", "high", "low"):
+        if name in given:
+            given[name] = given[name] * scale
+
+    rows = np.arange(len(calendar), dtype=np.int32)[:, None]
+    last_quoted = np.maximum.accumulate(np.where(quoted, rows, np.int32(-_NEVER_QUOTED)), axis=0)
+    days_missing = rows - last_quoted
+    last_break = np.where(days_missing > LONGEST_BRIDGE, rows, np.int32(-1))
+    np.maximum.accumulate(last_break, axis=0, out=last_break)
+    gap_rows, gap_columns = np.nonzero(~quoted)
+    source_rows = last_quoted[gap_rows, gap_columns]
+    close[gap_rows, gap_columns] = np.where(
+        source_rows >= 0, close[np.maximum(source_rows, 0), gap_columns], 0.0
+    )
+    return Market(
+        calendar=calendar,
+        symbols=symbols,
+        columns={"close": close, **given},
+        quoted_close=quoted_close,
+        days_missing=days_missing,
+        days_of_history=rows - last_break,
+        member=universe.members_on(calendar, symbols) & is_stock,
+        adjusted=np.asarray(~np.isnan(adjusted_close).all(axis=0)),
+        benchmark=list(symbols).index(benchmark) if benchmark else None,
+        attributes=universe.attributes.reindex(symbols),
+    )

@@ -1,0 +1,87 @@
+"""Daily prices as a source supplies them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from plugfolio.arrays import Floats
+from plugfolio.errors import InputError
+from plugfolio.tables.symbols import symbol_problem
+
+PRICE_COLUMNS = ("open", "high", "low", "close", "adj_close")
+BAR_COLUMNS = (*PRICE_COLUMNS, "volume")
+
+
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """Arrays of dates x symbols, NaN where there is no value.
+
+    `close` is required. `open`, `high` and `low` are on its basis. `adj_close` is NaN
+    throughout for a symbol whose closes are not known to be adjusted. Other columns are free.
+    """
+
+    dates: pd.DatetimeIndex
+    symbols: pd.Index
+    columns: Mapping[str, Floats]
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Text about each symbol that does not change, such as its sector; a row for each symbol."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the results should know about this data."""
+
+    def __post_init__(self) -> None:
+        if not (self.dates.is_monotonic_increasing and self.dates.is_unique):
+            raise ValueError("the dates of Prices must rise")
+        if self.dates.tz is not None or not self.dates.is_normalized:
+            raise ValueError("the dates of Prices must have no time of day and no time zone")
+        if not self.symbols.is_unique:
+            raise ValueError("the symbols of Prices must differ")
+        shape = (len(self.dates), len(self.symbols))
+        if "close" not in self.columns or any(a.shape != shape for a in self.columns.values()):
+            raise ValueError(
+                "Prices needs a close column, and every column must be dates x symbols"
+            )
+        for symbol in self.symbols:
+            if problem := symbol_problem(symbol):
+                raise InputError(f"The symbol {symbol!r} {problem}.")
+        for name in PRICE_COLUMNS:
+            if name in self.columns:
+                values = self.columns[name]
+                self._refuse((values <= 0) | np.isinf(values), f"its {name} is not a price above 0")
+        if "adj_close" in self.columns:
+            has_adjusted = ~np.isnan(self.columns["adj_close"])
+            self._refuse(
+                ~np.isnan(self.columns["close"]) & ~has_adjusted & has_adjusted.any(axis=0),
+                "it has a close but no adjusted close, unlike its other days. "
+                "Adjusted and unadjusted prices cannot be mixed",
+            )
+
+    def _refuse(self, wrong: np.ndarray, problem: str) -> None:
+        if wrong.any():
+            row, column = divmod(int(wrong.argmax()), wrong.shape[1])
+            raise InputError(f"{self.symbols[column]} on {self.dates[row]:%Y-%m-%d}: {problem}.")
+
+    def only(self, symbols: Sequence[str]) -> Self:
+        """These symbols, in this order."""
+        if list(symbols) == list(self.symbols):
+            return self
+        kept = self.symbols.get_indexer(pd.Index(symbols, dtype=object))
+        columns = {name: values.take(kept, axis=1) for name, values in self.columns.items()}
+        return replace(self, symbols=self.symbols[kept], columns=columns)
+
+    def until(self, date: pd.Timestamp) -> Self:
+        """The days up to and including `date`."""
+        stop = self.dates.searchsorted(date, side="right")
+        columns = {name: values[:stop] for name, values in self.columns.items()}
+        return replace(self, dates=self.dates[:stop], columns=columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The long form: a row for each date and symbol that has a price."""
+        rows, columns = np.nonzero(~np.isnan(self.columns["close"]))
+        absent = np.full(len(rows), np.nan)
+        names = dict.fromkeys([*BAR_COLUMNS, *self.columns])
+        values = {n: self.columns[n][rows, columns] if n in self.columns else absent for n in names}
+        symbols = pd.Index(self.symbols, dtype=str)[columns]
+        return pd.DataFrame({"date": self.dates[rows], "symbol": symbols, **values}, copy=False)

@@ -1,0 +1,133 @@
+"""Which of the data's symbols a run may hold."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from plugfolio.arrays import Mask
+from plugfolio.data.attributes import attribute, read_attributes
+from plugfolio.data.membership import Membership
+from plugfolio.data.prices import Prices
+from plugfolio.errors import InputError, counted, listing, suggestion
+from plugfolio.settings import OneOrMany, Settings
+from plugfolio.tables.dates import DateOrder
+from plugfolio.tables.symbols import tidy_text
+from plugfolio.tables.table import TableOptions
+
+
+@dataclass(frozen=True, eq=False)
+class ResolvedUniverse:
+    """The universe's symbols that the data has."""
+
+    symbols: list[str]
+    attributes: pd.DataFrame
+    membership: Membership | None
+    left_out: frozenset[str]
+    """Symbols that `exclude` or `where` removed on purpose."""
+    warnings: tuple[str, ...]
+
+    def members_on(self, dates: pd.DatetimeIndex, symbols: pd.Index) -> Mask:
+        """Dates x symbols: whether membership, if there is any, allows the stock."""
+        if self.membership is None:
+            return np.ones((len(dates), len(symbols)), dtype=bool)
+        return self.membership.on(dates, symbols)
+
+
+class Universe(Settings):
+    """The stocks to choose from. By default, all but the benchmark and the ^ indices."""
+
+    symbols: Annotated[OneOrMany[str], Field(min_length=1)] | None = None
+    """The symbols, each of which must be in the data."""
+    table: Path | None = None
+    """A file with a symbol column. Its other columns, such as sector, reach the components."""
+    where: dict[str, OneOrMany[str]] | None = None
+    """Keep the stocks whose columns have these values, or one of a list of values."""
+    exclude: OneOrMany[str] = ()
+    """Symbols to leave out."""
+    membership: Path | None = None
+    """A file of `symbol,start_date,end_date`. A stock is eligible only while it is a member."""
+    date_order: DateOrder | None = None
+    """How to read the membership's dates, if the file leaves it open."""
+    most_correlated: PositiveInt | None = None
+    """On each decision day, keep this many stocks whose returns follow the benchmark's best."""
+    correlation_days: Annotated[int, Field(ge=3)] = 120
+    """The number of daily returns by which `most_correlated` judges."""
+
+    @property
+    def lookback(self) -> int:
+        return self.correlation_days + 1 if self.most_correlated else 1
+
+    def named_symbols(self) -> list[str] | None:
+        """The symbols that the config names without the help of the data, if it does."""
+        if self.table is None:
+            named = None if self.symbols is None else list(self.symbols)
+        else:
+            attributes = read_attributes(self.table)
+            unmatched = self._unmatched(attributes)
+            named = [s for s in self.symbols or attributes.index if s not in unmatched]
+        return None if named is None else [s for s in named if s not in self.exclude]
+
+    def resolve(self, prices: Prices, benchmark: str | None) -> ResolvedUniverse:
+        """Match the settings against the data."""
+        priced = set(prices.symbols[np.flatnonzero(~np.isnan(prices.columns["close"]).all(axis=0))])
+        wanted = [symbol for symbol in self.symbols or () if symbol not in self.exclude]
+        _require_known(wanted, priced, "[universe] symbols")
+        _require_known([benchmark] if benchmark else [], priced, "[backtest] benchmark")
+        attributes = prices.attributes if self.table is None else read_attributes(self.table)
+        known = {*prices.symbols, *attributes.index, *(self.symbols or ())}
+        membership = None
+        if self.membership is not None:
+            membership = Membership.read(self.membership, TableOptions(date_order=self.date_order))
+            known.update(membership.symbols)
+        _require_known(self.exclude, known, "[universe] exclude")
+
+        if self.symbols is not None:
+            listed = set(self.symbols)
+        elif self.table is not None:
+            listed = set(attributes.index)
+        else:
+            listed = {s for s in prices.symbols if s != benchmark and not s.startswith("^")}
+        if self.where:
+            listed &= set(attributes.index)
+        if membership is not None:
+            listed &= set(membership.symbols)
+        left_out = frozenset(self.exclude) | self._unmatched(attributes)
+        listed -= left_out
+        if not listed & priced:
+            raise InputError(
+                f"The data has none of the universe's symbols ({listing(sorted(listed))}). "
+                f"It has {listing(sorted(priced))}."
+                if listed
+                else "The universe is empty: [universe] leaves no symbol of the data."
+            )
+        unpriced = sorted(listed - priced)
+        warning = (
+            f"The data has no prices for {counted(len(unpriced), 'stock')} of the universe, "
+            f"which the run leaves out: {listing(unpriced, 30)}."
+        )
+        warnings = (warning,) if unpriced else ()
+        return ResolvedUniverse(sorted(listed & priced), attributes, membership, left_out, warnings)
+
+    def _unmatched(self, attributes: pd.DataFrame) -> frozenset[str]:
+        """The symbols that `where` rejects."""
+        matches = np.ones(len(attributes), dtype=bool)
+        for name, values in (self.where or {}).items():
+            column = attribute(attributes, name)
+            wanted = {tidy_text(value).casefold(): value for value in values}
+            for value in wanted.keys() - set(column):
+                hint = suggestion(value, set(column) - {""})
+                raise InputError(f"[universe] where: no stock has {name} '{wanted[value]}'. {hint}")
+            matches &= column.isin(wanted).to_numpy()
+        return frozenset(attributes.index[~matches])
+
+
+def _require_known(symbols: Collection[str], known: Collection[str], key: str) -> None:
+    if unknown := [symbol for symbol in symbols if symbol not in known]:
+        raise InputError(
+            f"{key}: the data has no prices for {listing(unknown)}. {suggestion(unknown[0], known)}"
+        )

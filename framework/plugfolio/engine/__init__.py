@@ -1,0 +1,1 @@
+"""The simulation: Backtrader books the trades that the rebalancer sizes."""

@@ -1,0 +1,171 @@
+"""A config with its data loaded: the market, the run's days, and who is eligible on each."""
+
+import datetime as dt
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from plugfolio.arrays import Ints, Mask
+from plugfolio.components.base import blaming
+from plugfolio.config.model import Config
+from plugfolio.data.history import History
+from plugfolio.data.market import LONGEST_BRIDGE, Market, build_market
+from plugfolio.data.prices import Prices
+from plugfolio.data.universe import ResolvedUniverse
+from plugfolio.errors import InputError, counted
+from plugfolio.registry import Registry
+
+# A date this close to the data's edge may be a weekend or a holiday, so it is not outside.
+_EDGE = pd.Timedelta(days=5)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """What every command works from. Days are rows of the market's calendar."""
+
+    config: Config
+    registry: Registry
+    market: Market
+    universe: ResolvedUniverse
+    data_notes: tuple[str, ...]
+
+    @classmethod
+    def load(cls, config: Config, registry: Registry, prices: Prices | None = None) -> "Experiment":
+        """Load the config's data, unless `prices` already holds it."""
+        benchmark = config.backtest.benchmark
+        prices = prices or load_prices(config)
+        universe = config.universe.resolve(prices, benchmark)
+        market = build_market(prices, universe, benchmark)
+        return cls(config, registry, market, universe, prices.notes)
+
+    @cached_property
+    def lookback(self) -> int:
+        """The days of history that a stock needs in order to be eligible."""
+        config = self.config
+        parts = (config.signal, config.allocator, config.strategy, config.universe)
+        return max(part.lookback for part in parts if part is not None)
+
+    def _qualifies(self, rows: int | slice) -> Mask:
+        market = self.market
+        has_history = market.days_of_history[rows] >= self.lookback
+        return np.asarray(has_history & (market.days_missing[rows] == 0) & market.member[rows])
+
+    def eligible(self, row: int) -> Ints:
+        """The market's columns that may be selected on this day."""
+        stocks = np.flatnonzero(self._qualifies(row))
+        keep = self.config.universe.most_correlated
+        if keep is None or len(stocks) <= keep:
+            return stocks
+        history = self.history(row, stocks, self.config.universe.lookback)
+        assert history.benchmark is not None
+        if history.benchmark.isna().any():
+            raise InputError(
+                f"[universe] most_correlated needs the benchmark's prices for the {len(history)} "
+                f"trading days up to {history.date:%Y-%m-%d}. Set a later [backtest] start."
+            )
+        with np.errstate(invalid="ignore", divide="ignore"):
+            index_returns = history.benchmark.pct_change().to_numpy()[1:]
+            returns = history.returns.to_numpy()
+            closeness = (index_returns - index_returns.mean()) @ returns / returns.std(axis=0)
+        closeness[~np.isfinite(closeness)] = -np.inf
+        return np.sort(stocks[np.argsort(-closeness, kind="stable")[:keep]])
+
+    def history(self, row: int, stocks: Ints, days: int) -> History:
+        """What a component may see of these stocks on this day."""
+        return self.market.history(row, stocks, days, self.config.backtest.seed)
+
+    @cached_property
+    def first_row(self) -> int:
+        """The first decision day."""
+        start, calendar = self.config.backtest.start, self.market.calendar
+        if start is None:
+            return self._first_usable_row
+        row = int(calendar.searchsorted(pd.Timestamp(start)))
+        if row == len(calendar) or (
+            self.lookback == 1 and calendar[0] - _EDGE > pd.Timestamp(start)
+        ):
+            raise self._outside("[backtest] start", start)
+        self.require_history(row, f"[backtest] start ({start})")
+        return row
+
+    @cached_property
+    def last_row(self) -> int:
+        """The last day of the run."""
+        end = self.config.backtest.end
+        row = len(self.market.calendar) - 1 if end is None else self.row_on(end, "[backtest] end")
+        if row < self.first_row:
+            if self.config.backtest.start is None:
+                self.require_history(row, f"[backtest] end ({end})")
+            raise InputError(f"There is no trading day from {self.config.backtest.start} to {end}.")
+        return row
+
+    @cached_property
+    def decision_rows(self) -> Ints:
+        """The days on which the strategy decides."""
+        strategy = self.config.strategy
+        with blaming(strategy):
+            return strategy.decision_rows(self.market.calendar[: self.last_row + 1], self.first_row)
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        """The trading days of the run."""
+        return self.market.calendar[self.first_row : self.last_row + 1]
+
+    def row_on(self, date: dt.date, what: str) -> int:
+        """The last trading day up to `date`. `what` names the date if it is outside the data."""
+        calendar = self.market.calendar
+        row = int(calendar.searchsorted(pd.Timestamp(date), side="right")) - 1
+        if row < 0 or pd.Timestamp(date) > calendar[-1] + _EDGE:
+            raise self._outside(what, date)
+        return row
+
+    def require_history(self, row: int, what: str) -> None:
+        """Refuse a day before any stock has the history that the components ask for."""
+        if row < self._first_usable_row:
+            usable = self.market.calendar[self._first_usable_row]
+            raise InputError(
+                f"Too little history at {what}: the config needs "
+                f"{counted(self.lookback, 'trading day')} of prices, and no stock of the universe "
+                f"has them before {usable:%Y-%m-%d}."
+            )
+
+    def require_benchmark(self) -> None:
+        """Refuse a benchmark that does not cover the run."""
+        if self.market.benchmark is None:
+            return
+        missing = self.market.days_missing[
+            self.first_row : self.last_row + 1, self.market.benchmark
+        ]
+        uncovered = self.dates[missing > LONGEST_BRIDGE]
+        if len(uncovered):
+            raise InputError(
+                f"The benchmark {self.config.backtest.benchmark} has no recent price on "
+                f"{counted(len(uncovered), 'day')} of the run, from {uncovered[0]:%Y-%m-%d} to "
+                f"{uncovered[-1]:%Y-%m-%d}. Change [backtest] start, end or benchmark."
+            )
+
+    @cached_property
+    def _first_usable_row(self) -> int:
+        usable = self._qualifies(slice(None)).any(axis=1)
+        if not usable.any():
+            longest = int(self.market.days_of_history.max(initial=0, where=self.market.member))
+            raise InputError(
+                f"Too little history: the config needs {counted(self.lookback, 'trading day')} of "
+                f"prices for a stock, and the most that any stock has is {longest:,}."
+            )
+        return int(usable.argmax())
+
+    def _outside(self, what: str, date: dt.date) -> InputError:
+        first, last = self.market.calendar[[0, -1]]
+        return InputError(
+            f"{what} ({date}) is outside the data, which runs from {first:%Y-%m-%d} "
+            f"to {last:%Y-%m-%d}."
+        )
+
+
+def load_prices(config: Config) -> Prices:
+    """Ask the config's source for the universe and the benchmark."""
+    named, benchmark = config.universe.named_symbols(), config.backtest.benchmark
+    return config.data.prices(named and [*named, *([benchmark] if benchmark else [])])

@@ -1,0 +1,1 @@
+"""Computes forecasts ahead of the simulation, in parallel, and caches them."""

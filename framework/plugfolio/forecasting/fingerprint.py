@@ -1,0 +1,88 @@
+"""A hash of all that decides what a component computes: parameters, files and code."""
+
+import hashlib
+import re
+import site
+import sys
+import sysconfig
+import time
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from plugfolio.components.base import Component
+from plugfolio.registry import Registry
+
+_IMPORTED_AT = time.time()
+_IMPORT = re.compile(rb"^\s*(?:from|import)\s+([A-Za-z_]\w*)", re.MULTILINE)
+
+
+def component_fingerprint(component: Component, registry: Registry) -> str | None:
+    """The hash, or None if the component's code cannot be pinned down and must not be cached.
+
+    That is so for a class that no plugin registered, which may read a notebook's variables, and
+    for code that was edited after this process imported it.
+    """
+    parts = list(component.parts())
+    if any(registry.package_of(part) is None for part in parts):
+        return None
+    roots = {type(part).__module__.partition(".")[0] for part in parts}
+    code = _code_files(roots)
+    if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in code):
+        return None
+    digest = hashlib.sha256(repr((component.as_table(), sys.version, _installed())).encode())
+    for file in (*code, *(file for part in parts for file in _named_files(part))):
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _library_folders() -> list[Path]:
+    folders = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+    return [Path(folder) for folder in folders]
+
+
+def _installed() -> list[str]:
+    """Every distribution with its version, since any of them may be behind a result."""
+    return sorted(path.name for folder in _library_folders() for path in folder.glob("*.dist-info"))
+
+
+def _code_files(roots: set[str]) -> list[Path] | None:
+    """The files of these packages, and of what they import that pip did not install."""
+    libraries = _library_folders()
+    files: list[Path] = []
+    pending, seen = sorted(roots), set(roots)
+    while pending:
+        name = pending.pop()
+        try:
+            spec = find_spec(name)
+        except ValueError:  # A module without a spec, such as __main__.
+            spec = None
+        places = spec and (
+            spec.submodule_search_locations or (spec.has_location and [str(spec.origin)])
+        )
+        if not places and name in roots:
+            return None
+        for place in map(Path, places or ()):
+            if name in roots or not any(map(place.is_relative_to, libraries)):
+                own = list(_files_under(place))
+                sources = (file.read_bytes() for file in own if file.suffix == ".py")
+                imported = {found.decode() for text in sources for found in _IMPORT.findall(text)}
+                pending += sorted(imported - seen - sys.stdlib_module_names)
+                seen |= imported
+                files += own
+    return files
+
+
+def _named_files(component: Component) -> Iterator[Path]:
+    """The files that the component's parameters name."""
+    for _, value in component:
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, Path):
+                yield from _files_under(item)
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if file.is_file() and "__pycache__" not in file.parts:
+            yield file

@@ -1,0 +1,115 @@
+"""Output folders and files that appear whole or not at all."""
+
+import datetime as dt
+import hashlib
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from plugfolio.errors import InputError, listing
+
+RUNS = Path("runs")
+MANIFEST = ".plugfolio.json"
+
+
+def require_replaceable(folder: Path) -> None:
+    """Refuse a destination that holds anything but an earlier, unchanged output."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"The output cannot go to {folder}, because {nearest} is a file.")
+    if not folder.exists():
+        return
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise InputError(f"The output folder {folder} is the working folder. Name a new one.")
+    try:
+        written = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        written = {}
+    foreign = [
+        path.name
+        for path in sorted(folder.iterdir())
+        if not (path.name == MANIFEST and written)
+        and not (path.name in written and path.is_file() and _digest(path) == written[path.name])
+    ]
+    if foreign:
+        raise InputError(
+            f"{folder} holds files that plugfolio did not write, or that were changed since: "
+            f"{listing(foreign)}. Move them, or name another folder."
+        )
+
+
+def write_folder(out: Path | None, name: str, write: Callable[[Path], None]) -> Path:
+    """Let `write` fill a hidden folder, and rename it to `out`, or to a new folder in `runs/`."""
+    parent = RUNS if out is None else out.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    draft = _hidden_path(parent)
+    draft.mkdir()
+    try:
+        write(draft)
+        digests = {path.name: _digest(path) for path in sorted(draft.iterdir())}
+        (draft / MANIFEST).write_text(json.dumps(digests, indent=1))
+        if out is None:
+            return _rename_to_new(draft, name)
+        _replace(draft, out)
+        return out
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yield a hidden path to write to, which becomes `path` if the block succeeds."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not path.is_file():  # Such as /dev/stdout.
+        yield path
+        return
+    target = path.resolve()
+    draft = _hidden_path(target.parent)
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _hidden_path(parent: Path) -> Path:
+    return parent / f".plugfolio-{uuid.uuid4().hex[:12]}"
+
+
+def _rename_to_new(draft: Path, name: str) -> Path:
+    slug = re.sub(r"[^\w.]+", "-", name, flags=re.ASCII).strip("-.")[:60] or "run"
+    stem = f"{slug}-{dt.datetime.now():%Y%m%d-%H%M%S}"
+    for attempt in count(1):
+        folder = draft.with_name(stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            return draft.rename(folder)  # Fails if a run of the same second took the name.
+        except OSError:
+            if not folder.exists():
+                raise
+    raise AssertionError
+
+
+def _replace(draft: Path, out: Path) -> None:
+    require_replaceable(out)
+    target, earlier = out.resolve(), _hidden_path(draft.parent)
+    if target.exists():
+        target.rename(earlier)
+    try:
+        draft.rename(target)
+    except BaseException:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        raise
+    shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

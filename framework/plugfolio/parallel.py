@@ -1,0 +1,39 @@
+"""Runs work on threads or processes, with the same result as in a loop."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Small matrices are faster on one thread, and sums then add in one order on any machine."""
+    import scipy.linalg  # noqa: F401  The limit reaches only the libraries that are loaded.
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, user_api="blas"):
+        yield
+
+
+def map_in_order(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], jobs: int | None, threads: bool
+) -> Iterator[Outcome]:
+    """Like `map`, on `jobs` workers or every core. Tasks are drawn only as workers need them."""
+    if jobs == 1:
+        yield from map(function, tasks)
+        return
+    import joblib
+
+    backend = (
+        joblib.parallel_config("threading")
+        if threads
+        else joblib.parallel_config("loky", inner_max_num_threads=1)
+    )
+    with backend, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*tasks .* (not used|cancelled)", UserWarning)
+        workers = joblib.Parallel(jobs or -1, return_as="generator", max_nbytes=None)
+        yield from workers(joblib.delayed(function)(task) for task in tasks)

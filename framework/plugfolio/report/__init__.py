@@ -1,0 +1,1 @@
+"""The tear sheet: one HTML file with no outside references."""

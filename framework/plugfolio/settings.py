@@ -1,0 +1,91 @@
+"""The base of every config table and component: frozen, validated and strict about keys."""
+
+from collections.abc import Mapping
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from plugfolio.errors import suggestion
+
+Item = TypeVar("Item")
+
+
+def _as_sequence(value: object) -> object:
+    return (value,) if isinstance(value, str | Path | int | float) else value
+
+
+OneOrMany = Annotated[tuple[Item, ...], BeforeValidator(_as_sequence)]
+"""A parameter that takes one value or a list of them, and always holds a tuple."""
+
+
+class Settings(BaseModel):
+    """Frozen parameters. A `Path` among them is relative to the config file."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            for key, value in given.items():
+                if key not in cls.model_fields:
+                    raise ValueError(
+                        f"unknown key '{key}'. {suggestion(str(key), cls.model_fields)}"
+                    )
+                # pydantic would take true for the number 1.
+                if isinstance(value, bool) and not _takes_bool(cls.model_fields[key].annotation):
+                    raise ValueError(f"'{key}' cannot be true or false.")
+        return given
+
+    @field_validator("*")
+    @classmethod
+    def _anchor_paths(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, Path):
+            folder: Path = (info.context or {}).get("folder") or Path.cwd()
+            return (folder / value.expanduser()).absolute()
+        if isinstance(value, list | tuple) and value and isinstance(value[0], Path):
+            return type(value)(cls._anchor_paths(path, info) for path in value)
+        return value
+
+    def as_table(self) -> dict[str, Any]:
+        """Every parameter that has a value, as plain data that TOML can hold."""
+        values = {key: getattr(self, key) for key in type(self).model_fields}
+        return {key: _plain(value) for key, value in values.items() if value is not None}
+
+
+def _takes_bool(annotation: Any) -> bool:
+    return annotation in (bool, Any) or any(
+        _takes_bool(part) or isinstance(part, bool) for part in getattr(annotation, "__args__", ())
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return value.as_table()
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_none=True)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(_plain(item) for item in value)
+    if isinstance(value, Enum):
+        return value.value
+    return str(value) if isinstance(value, Path) else value

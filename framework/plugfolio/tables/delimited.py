@@ -1,0 +1,153 @@
+"""Splits a text file into a table, whatever its separator."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from plugfolio.errors import InputError
+from plugfolio.tables.header import ROWS_SEARCHED, Header, find_header
+from plugfolio.tables.table import Table, TableOptions
+
+_SEPARATORS = ",;\t| "
+
+
+def read_delimited(path: Path, options: TableOptions) -> Table:
+    """Read every cell as text, so that NA and 0700 stay what they are."""
+    content = read_utf8(path)
+    separator, header, lines_before_data, width = _find_layout(path, content, options)
+    if width is None:
+        raise InputError(f"{path} has a header but no rows of data.")
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(_SEPARATORS + '"') and not _is_footnote(row, content):
+            ragged.append(row)
+            return "error"
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                skip_rows=lines_before_data,
+                use_threads=len(content) > 1 << 22,
+                block_size=1 << 22,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in content,
+                invalid_row_handler=on_ragged_row,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise InputError(f"{path} cannot be split into rows: {error}") from None
+        raise _ragged_error(path, separator, header, width) from None
+
+    def place_of(row: int) -> str:
+        records = _records(read_utf8(path), separator)
+        return f"line {next(islice(records, header.rows_before_data + row, None))[0]}"
+
+    cells = without_empty_rows([column.combine_chunks() for column in parsed.columns])
+    padding = [""] * (width - len(header.names))
+    return Table(
+        str(path),
+        (header.names + padding)[:width],
+        cells,
+        place_of,
+        options,
+        header.tickers and (header.tickers + padding)[:width],
+        trust_point=separator != ";",
+    )
+
+
+def read_utf8(path: Path) -> bytes:
+    """A text file's content as UTF-8, whatever its encoding."""
+    match = charset_normalizer.from_path(path, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{path} is not a text file.")
+    return match.output()
+
+
+def _records(content: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the number of its last line."""
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="replace", newline="")
+    reader = csv.reader(lines, delimiter=separator)
+    try:
+        yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
+    except csv.Error:
+        return  # With the wrong separator, a quote can run on past the field size limit.
+
+
+def _find_layout(
+    path: Path, content: bytes, options: TableOptions
+) -> tuple[str, Header, int, int | None]:
+    """The separator, the header, the lines before the data, and the fields in a row of data."""
+    layouts = []
+    for separator in _SEPARATORS:
+        if separator != "," and content.find(separator.encode(), 0, 1 << 13) < 0:
+            continue
+        if not (records := list(islice(_records(content, separator), ROWS_SEARCHED))):
+            raise InputError(f"{path} is empty.")
+        header = find_header([row for _, row in records], options.columns.values())
+        layouts.append((separator, header, records))
+        if header.confidence >= (True, 2):
+            break
+    separator, header, records = max(layouts, key=_likelihood)
+    last_header_line = records[header.rows_before_data - 1][0]
+    if len(records) == header.rows_before_data:
+        return separator, header, last_header_line, None
+    # A separator at the end of the header, or of each row, adds no column.
+    first_row, named = records[header.rows_before_data][1], len(header.names)
+    extra = first_row[named:] if len(first_row) > named else header.names[len(first_row) :]
+    width = named if "".join(extra).strip() else len(first_row)
+    return separator, header, last_header_line, width
+
+
+def _likelihood(layout: tuple[str, Header, object]) -> tuple[object, ...]:
+    separator, header, _ = layout
+    # Spaces occur in titles and names too, so they separate only on good evidence.
+    return header.confidence if separator != " " or header.confidence[1] >= 2 else ()
+
+
+def _is_footnote(row: pyarrow.csv.InvalidRow, content: bytes) -> bool:
+    """A sentence on the last line, such as 'Downloaded from ...'."""
+    text = row.text.strip()
+    is_last = content[-4096:].rstrip().endswith(text.encode())
+    return is_last and row.actual_columns == 1 and not text[0].isdigit() and not text.isalnum()
+
+
+def _ragged_error(path: Path, separator: str, header: Header, width: int) -> InputError:
+    rows = islice(_records(read_utf8(path), separator), header.rows_before_data, None)
+    line, row = next(((line, row) for line, row in rows if len(row) != width), (0, []))
+    if not row:
+        return InputError(f"{path} has a quote that is never closed.")
+    cause = (
+        " Numbers with a comma in them must be quoted, or the file must use another separator."
+        if len(row) > width and separator == ","
+        else ""
+    )
+    return InputError(
+        f"{path}, line {line}: the row has {len(row)} fields, but the header has {width}.{cause}"
+    )
+
+
+def without_empty_rows(cells: list[pa.Array]) -> list[pa.Array]:
+    """Drop the rows in which every cell is blank."""
+    empty = np.ones(len(cells[0]), dtype=bool)
+    for column in cells:
+        empty &= pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() == 0
+        if not empty.any():
+            return cells
+    return [column.filter(~empty) for column in cells]

@@ -1,0 +1,19 @@
+"""The rule for what a symbol may be."""
+
+import unicodedata
+
+
+def symbol_problem(symbol: str) -> str | None:
+    """Why this text cannot be a symbol, or None if it can."""
+    if not symbol:
+        return "is empty, where a symbol is needed"
+    if symbol[0] in "=+-@":
+        return f"starts with '{symbol[0]}', which a spreadsheet would run as a formula"
+    if any(unicodedata.category(character) == "Cc" for character in symbol):
+        return "holds a control character, which no symbol has"
+    return None
+
+
+def tidy_text(text: str) -> str:
+    """Text without outer spaces, with accents stored one way."""
+    return unicodedata.normalize("NFC", text.strip())

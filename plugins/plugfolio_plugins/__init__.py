@@ -1,0 +1,1 @@
+"""The built-in signal models, graph builders, regularisers and allocators."""

@@ -1,0 +1,1 @@
+"""Dynamic mode decomposition: classic, with delays, and embedded in a graph."""
