@@ -34,7 +34,7 @@ class Files(DataSource):
     lot_size: PositiveFloat | None = None
     """The shares in one unit of volume. By default 1, or 100 for tushare and akshare files."""
 
-    def load(self, symbols: Sequence[str] | None) -> Prices:
+    def load(self, symbols: Sequence[str]) -> Prices:
         headings = {str(role): heading for role, heading in (self.columns or {}).items()}
         options = TableOptions(headings, self.date_order, self.decimal)
         return read_prices(self.path, options, self.lot_size)

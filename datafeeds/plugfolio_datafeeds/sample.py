@@ -16,7 +16,7 @@ class Sample(DataSource):
 
     name = "sample"
 
-    def load(self, symbols: Sequence[str] | None) -> Prices:
+    def load(self, symbols: Sequence[str]) -> Prices:
         stocks = _dataset("sp500_dataset")
         closes = stocks.join(_dataset("sp500_index").set_axis([INDEX], axis=1))
         values = closes.to_numpy(dtype=float)

@@ -41,7 +41,7 @@ class Synthetic(DataSource):
     seed: NonNegativeInt = 0
     """Which market."""
 
-    def load(self, symbols: Sequence[str] | None) -> Prices:
+    def load(self, symbols: Sequence[str]) -> Prices:
         # Each quantity has a stream of its own, so a longer market begins as the shorter one.
         traits, night, day, hidden, upper, lower, activity = np.random.default_rng(self.seed).spawn(
             7

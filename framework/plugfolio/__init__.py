@@ -22,9 +22,12 @@ from plugfolio.data.attributes import attribute, read_attributes
 from plugfolio.data.history import History
 from plugfolio.data.prices import Prices
 from plugfolio.data.reading import prices_from_frame, read_prices
+from plugfolio.data_api import data_check, data_convert
 from plugfolio.decision import Decision
-from plugfolio.errors import ComponentError, InputError, PlugfolioError
+from plugfolio.errors import ComponentError, InputError, PlugfolioError, listing
 from plugfolio.hookspecs import hookimpl
+from plugfolio.output.folders import replacing_file
+from plugfolio.progress import progress_bar
 from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
 from plugfolio.result import Result
 from plugfolio.scaffold.config import new_config
@@ -32,6 +35,7 @@ from plugfolio.settings import OneOrMany
 from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.numbers import DecimalMark
 from plugfolio.tables.reading import read_table
+from plugfolio.tables.symbols import require_symbols
 from plugfolio.tables.table import Table, TableOptions
 
 if TYPE_CHECKING:
@@ -72,16 +76,22 @@ __all__ = [
     "TableOptions",
     "Text",
     "attribute",
+    "data_check",
+    "data_convert",
     "forecast",
     "hookimpl",
+    "listing",
     "load_config",
     "new_config",
     "plugins",
     "prices_from_frame",
+    "progress_bar",
     "read_attributes",
     "read_prices",
     "read_table",
     "record_fallback",
+    "replacing_file",
+    "require_symbols",
     "run",
 ]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from plugfolio.analysis.split_guard import split_warnings
 from plugfolio.backtest import backtest
 from plugfolio.config.loading import ConfigLike, load_config
 from plugfolio.config.model import to_date
@@ -66,7 +67,8 @@ def forecast(
     if made is None:
         raise InputError(f"No stock is eligible on {day:%Y-%m-%d}.")
     values = made.values.rename(made.column).rename_axis("symbol")
-    values.attrs.update(date=day, horizon=made.horizon)
+    warnings = [*experiment.universe.warnings, *split_warnings(experiment, row), *made.fallbacks]
+    values.attrs.update(date=day, horizon=made.horizon, warnings=warnings)
     return values
 
 

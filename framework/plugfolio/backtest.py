@@ -1,5 +1,6 @@
 """From an experiment to its result."""
 
+from plugfolio.analysis.split_guard import refuse_held_splits
 from plugfolio.decision import Decider
 from plugfolio.engine.yardstick import equally_weighted_universe
 from plugfolio.experiment import Experiment
@@ -15,4 +16,6 @@ def backtest(experiment: Experiment, execution: Execution) -> Result:
     decider = Decider(experiment, Forecaster(experiment, execution))
     decider.prepare(experiment.decision_rows)
     books = Simulation(decider).run(execution.progress)
-    return Result(experiment, books, equally_weighted_universe(experiment, books.rows.stop - 1))
+    universe_books = equally_weighted_universe(experiment, books.rows.stop - 1)
+    refuse_held_splits(experiment, books, universe_books)
+    return Result(experiment, books, universe_books)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from plugfolio.analysis import caveats, signal_quality
+from plugfolio.analysis import caveats, data_checks, signal_quality
 from plugfolio.analysis.metrics import Metrics, as_text, daily_returns, performance, trading
 from plugfolio.config.model import Config
 from plugfolio.data.calendar import days_per_year
@@ -108,9 +108,19 @@ class Result:
         return caveats.fallbacks(self.books)
 
     @cached_property
+    def findings(self) -> pd.DataFrame:
+        """`symbol,kind,first,last,detail` for what looks wrong in the prices of holdings."""
+        return data_checks.held_findings(self.books)
+
+    @cached_property
+    def coverage(self) -> "pd.Series[float] | None":
+        """With a membership: the share of the members that have prices, by decision day."""
+        return data_checks.member_coverage(self.experiment, self.experiment.decision_rows.tolist())
+
+    @cached_property
     def warnings(self) -> list[str]:
         """What to know before trusting the figures."""
-        return list(caveats.warnings_of(self.experiment, self.books))
+        return list(caveats.warnings_of(self))
 
     @property
     def days_per_year(self) -> int:

@@ -17,8 +17,8 @@ class Ledger:
 
     def run(self, targets, start):
         """`targets` maps each decision day to weights by symbol."""
-        for self.day in sorted(self.bars):
-            today = self.bars[self.day]
+        for day in sorted(self.bars):
+            self.day, today = day, self.bars[day]
             cut_short = {}
             if self.fill == "next-open":
                 opens = {s: bar["open"] for s, bar in today.items() if not math.isnan(bar["open"])}

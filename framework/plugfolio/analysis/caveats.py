@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from plugfolio.analysis.split_guard import split_warnings
 from plugfolio.engine.books import Books
 from plugfolio.errors import counted, listing
-from plugfolio.experiment import Experiment
+
+if TYPE_CHECKING:
+    from plugfolio.result import Result
 
 
 def forced_closes(books: Books) -> pd.DataFrame:
@@ -33,35 +37,64 @@ def fallbacks(books: Books) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["date", "component", "reason"])
 
 
-def warnings_of(experiment: Experiment, books: Books) -> Iterator[str]:
+def warnings_of(result: "Result") -> Iterator[str]:
     """The warnings, gravest first."""
-    backtest = experiment.config.backtest
+    books = result.books
     if books.equity[-1] <= 0:
         yield f"The account reached zero on {books.dates[-1]:%Y-%m-%d}, so the run stopped there."
     if not len(books.fills):
         yield "The strategy made no trade, and held cash throughout."
+    yield from _about_the_data(result)
+    yield from _about_the_fills(result)
+    for (component, reason), days in result.fallbacks.groupby(["component", "reason"])["date"]:
+        cause = str(reason).rstrip(".")
+        yield f"{component} fell back on {counted(days.nunique(), 'day')}: {cause}."
+
+
+def _about_the_data(result: "Result") -> Iterator[str]:
+    experiment, backtest = result.experiment, result.config.backtest
     yield from experiment.data_notes
     yield from experiment.universe.warnings
-    if experiment.universe.membership is None:
+    if result.coverage is None:
         yield (
             "The universe was chosen with hindsight: without [universe] membership it holds only "
             "stocks known today, which flatters the strategy and the equally weighted universe."
         )
-    if backtest.fill == "same-close":
-        yield "Orders fill at the very close that decides them (same-close), which is optimistic."
-    if books.fills_without_open:
-        orders = counted(books.fills_without_open, "order")
-        yield f"{orders} filled at the close, because the data has no open for that bar."
-    if books.forced_closes:
-        symbols = dict.fromkeys(books.market.symbols[c.stock] for c in books.forced_closes)
+    elif result.coverage.min() < 1:
         yield (
-            f"{counted(len(books.forced_closes), 'holding')} had no price for more than five days "
-            f"and had to be closed without a market: {listing(symbols)}."
+            "The universe was still chosen with hindsight: the run has prices for only "
+            f"{result.coverage.min():.1%} of the members on {result.coverage.idxmin():%Y-%m-%d}. "
+            "The missing stocks tend to be those that failed or were bought."
         )
-    for (component, reason), days in fallbacks(books).groupby(["component", "reason"])["date"]:
-        yield f"{component} fell back on {counted(days.nunique(), 'day')}: {str(reason).rstrip('.')}."
+    yield from split_warnings(experiment, experiment.first_row)
+    market = experiment.market
+    if len(unadjusted := market.symbols[~market.adjusted]) and "all" not in backtest.real_moves:
+        yield (
+            f"The data has no adjusted close for {listing(unadjusted)}. Unless the closes are "
+            "adjusted already, the returns leave out dividends."
+        )
     if backtest.benchmark and backtest.benchmark.startswith("^"):
         yield (
             f"The benchmark {backtest.benchmark} is an index. Most indices leave out dividends, "
             "which makes them too easy to beat."
+        )
+    if len(result.findings):
+        kinds = [
+            f"{counted(len(symbols), str(kind).replace('stale', 'stale run'))} "
+            f"({listing(symbols.unique(), 5)})"
+            for kind, symbols in result.findings.groupby("kind")["symbol"]
+        ]
+        yield f"The prices of holdings, used as they are, have {listing(kinds)}."
+
+
+def _about_the_fills(result: "Result") -> Iterator[str]:
+    if result.config.backtest.fill == "same-close":
+        yield "Orders fill at the very close that decides them (same-close), which is optimistic."
+    if result.books.fills_without_open:
+        orders = counted(result.books.fills_without_open, "order")
+        yield f"{orders} filled at the close, because the data has no open for that bar."
+    if len(closed := result.forced_closes):
+        yield (
+            f"{counted(len(closed), 'holding')} had no price for more than five days "
+            f"and had to be closed without a market: {listing(closed['symbol'].unique())}."
         )

@@ -64,5 +64,6 @@ def forecast(
         config, date=date, set=overrides(assignments), jobs=jobs, cache=not no_cache
     )
     emit_csv(values.reset_index(), out)
+    print_warnings(values.attrs["warnings"], err=True)
     day, horizon = values.attrs["date"], values.attrs["horizon"]
     typer.echo(f"Forecast at the close of {day:%Y-%m-%d}, {horizon} trading days ahead.", err=True)

@@ -16,14 +16,14 @@ class DataSource(Component):
     kind = "data source"
 
     @abstractmethod
-    def load(self, symbols: Sequence[str] | None) -> Prices | pd.DataFrame:
+    def load(self, symbols: Sequence[str]) -> Prices | pd.DataFrame:
         """Return prices, or a long or wide DataFrame of them.
 
-        `symbols` are those that the config names, or None if it takes whatever there is.
-        A source may return more.
+        `symbols` are those that the config names: the benchmark, and the universe if it is listed.
+        A source that has a set of its own returns all of it.
         """
 
-    def prices(self, symbols: Sequence[str] | None = None) -> Prices:
+    def prices(self, symbols: Sequence[str] = ()) -> Prices:
         """Call `load` and check what it returns. Call this; override `load`."""
         with blaming(self):
             loaded = self.load(symbols)

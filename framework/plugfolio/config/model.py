@@ -23,7 +23,7 @@ from plugfolio.data.prices import Prices
 from plugfolio.data.reading import prices_from_frame
 from plugfolio.data.universe import Universe
 from plugfolio.selection import Select
-from plugfolio.settings import Settings
+from plugfolio.settings import OneOrMany, Settings
 
 Fill = Literal["next-open", "next-close", "same-close"]
 BasisPoints = Annotated[float, Field(ge=0, le=1000)]
@@ -63,6 +63,8 @@ class Backtest(Settings):
     """How much worse than the quoted price each trade fills, in hundredths of a percent."""
     delisting_haircut: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The fraction of its last price that a long holding loses when its prices end."""
+    real_moves: OneOrMany[str] = ()
+    """Jumps in unadjusted closes that are no splits: "JCI 2007-07-02", a symbol, or "all"."""
     seed: NonNegativeInt = 0
     """The seed of every random choice."""
 
@@ -79,7 +81,7 @@ class GivenPrices(DataSource):
     name = "dataframe"
     given: InstanceOf[Prices] = Field(repr=False)
 
-    def load(self, symbols: Sequence[str] | None) -> Prices:
+    def load(self, symbols: Sequence[str]) -> Prices:
         return self.given
 
     def as_table(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from plugfolio.arrays import Floats
 from plugfolio.errors import InputError
-from plugfolio.tables.symbols import symbol_problem
+from plugfolio.tables.symbols import require_symbols
 
 PRICE_COLUMNS = ("open", "high", "low", "close", "adj_close")
 BAR_COLUMNS = (*PRICE_COLUMNS, "volume")
@@ -43,9 +43,7 @@ class Prices:
             raise ValueError(
                 "Prices needs a close column, and every column must be dates x symbols"
             )
-        for symbol in self.symbols:
-            if problem := symbol_problem(symbol):
-                raise InputError(f"The symbol {symbol!r} {problem}.")
+        require_symbols(self.symbols)
         for name in PRICE_COLUMNS:
             if name in self.columns:
                 values = self.columns[name]
@@ -77,11 +75,11 @@ class Prices:
         columns = {name: values[:stop] for name, values in self.columns.items()}
         return replace(self, dates=self.dates[:stop], columns=columns)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self, extra_columns: bool = True) -> pd.DataFrame:
         """The long form: a row for each date and symbol that has a price."""
         rows, columns = np.nonzero(~np.isnan(self.columns["close"]))
         absent = np.full(len(rows), np.nan)
-        names = dict.fromkeys([*BAR_COLUMNS, *self.columns])
+        names = dict.fromkeys([*BAR_COLUMNS, *(self.columns if extra_columns else ())])
         values = {n: self.columns[n][rows, columns] if n in self.columns else absent for n in names}
         symbols = pd.Index(self.symbols, dtype=str)[columns]
         return pd.DataFrame({"date": self.dates[rows], "symbol": symbols, **values}, copy=False)

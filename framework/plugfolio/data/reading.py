@@ -24,8 +24,7 @@ def read_prices(
     lot_size: float | None = None,
 ) -> Prices:
     """Read every price file that the paths, folders or globs name."""
-    named = [paths] if isinstance(paths, str | Path) else paths
-    files = list(dict.fromkeys(file for path in named for file in _files_at(Path(path))))
+    files = price_files(paths)
     require_files_within_limit(files)
 
     def read(file: Path) -> Bars:
@@ -44,6 +43,12 @@ def prices_from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Pri
     if frame.empty:
         raise InputError(f"{source} is empty.")
     return assemble([read_bars(table_from_frame(frame, source, TableOptions()), None)])
+
+
+def price_files(paths: str | Path | Sequence[str | Path]) -> list[Path]:
+    """The files that the paths, folders or globs name."""
+    named = [paths] if isinstance(paths, str | Path) else paths
+    return list(dict.fromkeys(file for path in named for file in _files_at(Path(path))))
 
 
 def _files_at(path: Path) -> list[Path]:

@@ -62,15 +62,16 @@ class Universe(Settings):
     def lookback(self) -> int:
         return self.correlation_days + 1 if self.most_correlated else 1
 
-    def named_symbols(self) -> list[str] | None:
-        """The symbols that the config names without the help of the data, if it does."""
-        if self.table is None:
-            named = None if self.symbols is None else list(self.symbols)
-        else:
+    def named_symbols(self) -> list[str]:
+        """The symbols that the config names without the help of the data."""
+        named, left_out = list(self.symbols or ()), frozenset(self.exclude)
+        if self.table is not None:
             attributes = read_attributes(self.table)
-            unmatched = self._unmatched(attributes)
-            named = [s for s in self.symbols or attributes.index if s not in unmatched]
-        return None if named is None else [s for s in named if s not in self.exclude]
+            named, left_out = (
+                named or list(attributes.index),
+                left_out | self._unmatched(attributes),
+            )
+        return [symbol for symbol in named if symbol not in left_out]
 
     def resolve(self, prices: Prices, benchmark: str | None) -> ResolvedUniverse:
         """Match the settings against the data."""

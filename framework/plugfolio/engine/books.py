@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from plugfolio.arrays import AnyArray, Floats
+from plugfolio.arrays import AnyArray, Floats, Mask
 from plugfolio.data.market import Market
 from plugfolio.decision import Decision
 from plugfolio.engine.rebalancer import ForcedClose
@@ -45,6 +45,14 @@ class Books:
     def shares(self) -> Floats:
         """Days x symbols: the shares held at each close."""
         return np.array(self._shares)
+
+    def shares_at(self, row: int) -> Floats:
+        """The shares held at one close."""
+        return self._shares[row - self.first_row]
+
+    def held(self) -> Mask:
+        """Days x symbols: whether there is a position at the close."""
+        return np.array([shares != 0 for shares in self._shares])
 
     def positions(self) -> pd.DataFrame:
         """`date,symbol,value` for each open position at each close."""

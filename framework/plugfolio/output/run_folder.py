@@ -27,6 +27,7 @@ def save_run(result: Result, out: Path | None, report: bool) -> Path:
             "transactions": result.transactions,
             "targets": result.targets,
             "forecasts": result.forecasts,
+            "findings": result.findings,
         }
         for name, table in tables.items():
             write_csv(table, folder / f"{name}.csv")

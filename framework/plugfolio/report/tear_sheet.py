@@ -9,7 +9,14 @@ from plugfolio.result import Result
 def tear_sheet(result: Result) -> str:
     """The page. A plugin's section that fails becomes a warning, and the run is kept."""
     with drawing():
-        from plugfolio.report.sections import assumptions, performance, portfolio, risk, signal
+        from plugfolio.report.sections import (
+            assumptions,
+            data,
+            performance,
+            portfolio,
+            risk,
+            signal,
+        )
 
         own = [performance.overview(result), performance.returns(result)]
         own += [risk.drawdowns(result), risk.rolling_risk(result), risk.stress_periods(result)]
@@ -21,7 +28,7 @@ def tear_sheet(result: Result) -> str:
             result=result,
         )
         sections += [section for reply in added for section in reply]
-        sections.append(rendered(assumptions.assumptions(result)))
+        sections += [rendered(data.data_quality(result)), rendered(assumptions.assumptions(result))]
     cautions = [*result.warnings, *(f"A section is missing: {error}" for error in errors)]
     return page(result.config.name, _subtitle(result), _lead(result), cautions, sections)
 

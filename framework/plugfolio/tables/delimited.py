@@ -68,7 +68,7 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         place_of,
         options,
         header.tickers and (header.tickers + padding)[:width],
-        trust_point=separator != ";",
+        trust_point=separator == ",",
     )
 
 

@@ -31,7 +31,11 @@ def find_header(rows: Sequence[Sequence[str]], chosen_names: Collection[str]) ->
         wide_enough = widths[index] >= min(usual_width, widths[min(index + 1, len(rows) - 1)])
         wide_enough &= 2 * widths[index] > usual_width
         recognised = {folded(cell) for cell in rows[index]} & known
-        return wide_enough, len(recognised), widths[index] if recognised else 0
+        return (
+            wide_enough or len(recognised) > 2,
+            len(recognised),
+            widths[index] if recognised else 0,
+        )
 
     index = max(range(len(rows)), key=confidence)
     for top in range(max(index - 2, 0), min(index + 1, len(rows) - 1)):

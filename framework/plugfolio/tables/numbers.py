@@ -1,6 +1,6 @@
 """Reads numbers in any usual spelling, and refuses those that could mean two things."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -31,13 +31,18 @@ def parse_numbers(
 
     `trust_point` says that 1.234 is a decimal unless another cell shows otherwise.
     """
-    if mark == "." or (mark is None and trust_point) or not any(map(_is_text, columns)):
+    written = {index: column for index, column in enumerate(columns) if _is_text(column)}
+    if mark is None and not trust_point:  # The first rows nearly always settle it.
+        mark = _shown_mark(_tidy(column[:32]) for column in written.values())
+    if mark == "." or (mark is None and trust_point) or not written:
         try:
             return [_floats(column, index) for index, column in enumerate(columns)], mark or "."
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             pass
-    texts = {index: _tidy(column) for index, column in enumerate(columns) if _is_text(column)}
-    mark = mark or _find_mark(texts, trust_point)
+    texts = {index: _tidy(column) for index, column in written.items()}
+    mark = mark or _shown_mark(texts.values())
+    if mark is None:
+        _refuse_doubtful(texts, trust_point)
     numbers = []
     for index, column in enumerate(columns):
         plain = _plain(texts[index], mark or ".", index) if index in texts else column
@@ -67,13 +72,16 @@ def _tidy(column: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(BLANKS)), None, text)
 
 
-def _find_mark(texts: dict[int, pa.Array], trust_point: bool) -> DecimalMark | None:
-    """The mark that the first unambiguous cell shows, or None if no cell has either mark."""
-    for rows in (32, None):  # The first rows nearly always settle it.
-        for text in texts.values():
-            point, comma = (_fits(text[:rows], mark) for mark in ".,")
-            if (point != comma).any():
-                return "." if point[(point != comma).argmax()] else ","
+def _shown_mark(texts: Iterable[pa.Array]) -> DecimalMark | None:
+    """The mark of the first cell that can be read only one way."""
+    for text in texts:
+        point, comma = (_fits(text, mark) for mark in ".,")
+        if (point != comma).any():
+            return "." if point[(point != comma).argmax()] else ","
+    return None
+
+
+def _refuse_doubtful(texts: dict[int, pa.Array], trust_point: bool) -> None:
     for index, text in texts.items():
         doubtful = pc.match_substring_regex(text, r"^[\d+-]+[,.]" if not trust_point else r"\d,")
         if (row := pc.index(doubtful, True).as_py()) >= 0 and _fits(text[row : row + 1], ".")[0]:
@@ -83,7 +91,6 @@ def _find_mark(texts: dict[int, pa.Array], trust_point: bool) -> DecimalMark | N
                 'Write the numbers without separators, or set decimal = "." or ","',
                 index,
             )
-    return None
 
 
 def _fits(text: pa.Array, mark: str) -> np.ndarray:

@@ -95,7 +95,7 @@ def _read_spreadsheet(path: Path, options: TableOptions) -> Table:
     import python_calamine
 
     try:
-        book = python_calamine.CalamineWorkbook.from_path(path)
+        book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in book.sheet_names

@@ -1,6 +1,9 @@
 """The rule for what a symbol may be."""
 
 import unicodedata
+from collections.abc import Iterable
+
+from plugfolio.errors import InputError
 
 
 def symbol_problem(symbol: str) -> str | None:
@@ -17,3 +20,12 @@ def symbol_problem(symbol: str) -> str | None:
 def tidy_text(text: str) -> str:
     """Text without outer spaces, with accents stored one way."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def require_symbols(given: Iterable[str]) -> list[str]:
+    """The distinct symbols, tidied; an error if one cannot be a symbol."""
+    symbols = list(dict.fromkeys(map(tidy_text, given)))
+    for symbol in symbols:
+        if problem := symbol_problem(symbol):
+            raise InputError(f"The symbol {symbol!r} {problem}.")
+    return symbols

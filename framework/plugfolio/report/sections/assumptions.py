@@ -41,21 +41,6 @@ def assumptions(result: Result) -> Section:
     }
     stated = pd.DataFrame([fact for fact in facts.items() if fact[1]], columns=["Topic", "Setting"])
     blocks: list[Block] = [Grid("The run", stated, wide=True)]
-    if len(result.forced_closes):
-        names = ["Closed on", "Symbol", "At", "Next traded on", "Next price"]
-        blocks.append(
-            Grid(
-                "Holdings closed for lack of prices",
-                result.forced_closes.set_axis(names, axis=1),
-                {
-                    "Closed on": "date",
-                    "At": "price",
-                    "Next traded on": "date",
-                    "Next price": "price",
-                },
-                wide=True,
-            )
-        )
     if len(result.fallbacks):
         lines = [
             (component, reason, days.nunique(), listing(days.drop_duplicates().dt.date, 400))
