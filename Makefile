@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark docs
 
 demo: .venv/installed
 	$(BIN)/plugfolio run gedmd
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+docs: .venv/installed
+	$(BIN)/python docs/make_reference.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

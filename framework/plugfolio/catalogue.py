@@ -65,6 +65,8 @@ def parameters(settings: type[Settings]) -> pd.DataFrame:
 
 
 def _default(field: FieldInfo) -> str:
+    if isinstance(field.default_factory, type) and issubclass(field.default_factory, Settings):
+        return ""
     return (
         "required" if field.is_required() else _toml(field.get_default(call_default_factory=True))
     )

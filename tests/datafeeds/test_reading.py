@@ -165,6 +165,10 @@ def test_refusals_name_the_file_the_line_and_the_cause(text, message):
         read(text)
 
 
+def test_a_column_of_remarks_beside_wide_closes_is_ignored():
+    assert list(read("Date ,A ,Remarks \n2024-01-15,5,checked\n")["symbol"]) == ["A"]
+
+
 def test_refusals_across_rows_and_files():
     with pytest.raises(InputError, match="one stock spelt two ways"):
         read("date,symbol,close\n2024-01-15,ko,5\n2024-01-16,KO,5\n")

@@ -37,6 +37,8 @@ def test_table_and_where():
         run(table=table, where={"sector": "Enrgy"})
     with pytest.raises(InputError, match="Did you mean 'Sector'"):
         run(table=table, where={"sectr": "Energy"})
+    typed_in = write("typed.csv", "Symbol ,Name ,Sector \nA,a,Energy.\nB,b,ENERGY\nNA,n,x\n")
+    assert held(run(table=typed_in, where={"sector": "Energy"})) == ["A", "B"]
     assert held(run(table=write("list.txt", "Ticker\nB\n\nNA\n"))) == ["B", "NA"]
     with pytest.raises(InputError, match=r"line 6.*listed again"):
         run(table=write("twice.csv", CONSTITUENTS + "B,Bé,Utilities\n"))

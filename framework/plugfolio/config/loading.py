@@ -12,7 +12,6 @@ from plugfolio.config.model import Config, GivenPrices
 from plugfolio.errors import InputError, suggestion
 from plugfolio.registry import Registry
 from plugfolio.settings import Settings
-from plugfolio.tables.delimited import read_utf8
 
 ConfigLike = str | Path | Mapping[str, Any] | Config
 
@@ -71,8 +70,9 @@ def _locate(config: str | Path, registry: Registry) -> tuple[Path, bool]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        text = read_utf8(path).decode().replace("\r\n", "\n").replace("\r", "\n")
-        return tomllib.loads(text)
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not saved as UTF-8, which TOML requires.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:
         raise InputError(f"{path} cannot be read as TOML: {error}.") from None
 

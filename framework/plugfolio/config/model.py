@@ -88,25 +88,36 @@ class GivenPrices(DataSource):
         return {"name": _DEFAULT_COMPONENTS["data"], "path": SAVED_PRICES}
 
 
+def _default(key: str) -> Any:
+    return Field(default={"name": _DEFAULT_COMPONENTS[key]}, validate_default=True)
+
+
 class Config(Settings):
     """Everything that decides a run's result."""
 
     name: str = "backtest"
     """The title of the report. By default, the config file's name."""
     data: DataSource
-    universe: Universe = Universe()
+    """A data source. Without a `name` it is `files`."""
+    universe: Universe = Field(default_factory=Universe)
+    """The stocks to choose from."""
     signal: SignalModel | None = None
+    """A signal model. Without one, every eligible stock is selected."""
     select: Select | None = None
-    allocator: Allocator
-    strategy: Strategy
-    backtest: Backtest = Backtest()
+    """Which forecasts become positions. By default, `threshold = 0`."""
+    allocator: Allocator = _default("allocator")
+    """How the selected stocks are weighed."""
+    strategy: Strategy = _default("strategy")
+    """When to decide, and how to trade."""
+    backtest: Backtest = Field(default_factory=Backtest)
+    """The dates, the account and the costs."""
 
     @model_validator(mode="before")
     @classmethod
     def _fill_in_components(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        tables = {"allocator": {}, "strategy": {}, **given}
+        tables = dict(given)
         for key, name in _DEFAULT_COMPONENTS.items():
             if isinstance(table := tables.get(key), Mapping):
                 tables[key] = {"name": name, **table}

@@ -1,6 +1,5 @@
 """Joins the bars of many tables into one set of prices."""
 
-import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -12,6 +11,7 @@ from plugfolio.data.bars import Bars
 from plugfolio.data.limits import require_within_limit
 from plugfolio.data.prices import BAR_COLUMNS, Prices
 from plugfolio.errors import InputError
+from plugfolio.tables.symbols import comparable
 
 
 def assemble(tables: Sequence[Bars]) -> Prices:
@@ -86,8 +86,7 @@ def _refuse_misspelt_symbols(prices: Prices) -> None:
     """Two spellings that never share a date are one stock, which would be read as two."""
     alike: dict[str, list[int]] = {}
     for column, symbol in enumerate(prices.symbols):
-        key = unicodedata.normalize("NFKC", symbol).casefold().rstrip(".")
-        alike.setdefault(key, []).append(column)
+        alike.setdefault(comparable(symbol), []).append(column)
     for columns in alike.values():
         for pair in combinations(columns, 2):
             if np.isnan(prices.columns["close"][:, pair]).any(axis=1).all():

@@ -7,6 +7,7 @@ import pandas as pd
 from plugfolio.errors import InputError, suggestion
 from plugfolio.tables.names import folded
 from plugfolio.tables.reading import read_table
+from plugfolio.tables.symbols import comparable
 
 
 def read_attributes(path: Path) -> pd.DataFrame:
@@ -29,10 +30,10 @@ def read_attributes(path: Path) -> pd.DataFrame:
 
 
 def attribute(attributes: pd.DataFrame, name: str) -> "pd.Series[str]":
-    """One column by its name in any letter case, in lower case, and '' where it has no value."""
+    """One column by its name in any letter case, made `comparable`, and '' where it has no value."""
     for column in attributes.columns:
         if folded(column) == folded(name):
-            return attributes[column].fillna("").astype(str).str.casefold()
+            return attributes[column].fillna("").astype(str).map(comparable)
     if attributes.columns.empty:
         raise InputError(
             f"Nothing gives each stock's '{name}'. Set [universe] table to a file that does."

@@ -118,7 +118,8 @@ def _side_by_side(
         by_role = {role: found for role in BAR_COLUMNS if (found := table.find_all(role))}
     else:
         _refuse_bars_without_close(table)
-        by_role = {"close": [c for c, name in enumerate(headings) if name and c != date_column]}
+        named = [column for column, name in enumerate(headings) if name and column != date_column]
+        by_role = {"close": [column for column in named if not table.is_words(column)] or named}
     needed = [column for columns in by_role.values() for column in columns]
     numbers = dict(zip(needed, table.numbers(*needed), strict=True))
     code_of = {
@@ -182,7 +183,8 @@ def _complete_close(table: Table, columns: dict[str, Floats]) -> None:
 
 
 def _require_daily(table: Table, date_column: int, days: Days, codes: Ints) -> None:
-    distinct = np.unique(days.view(np.int64))
+    ordered = np.sort(days.view(np.int64))
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     if len(distinct) > 2 and (gap := np.median(np.diff(distinct))) >= 6:
         raise InputError(
             f"{table.source}, from {table.place_of(0)}: the bars are not daily; "

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from plugfolio.data.assembly import assemble
 from plugfolio.data.bars import Bars, read_bars
@@ -36,6 +37,7 @@ def read_prices(
         return assemble(list(pool.map(read, files)))
     finally:
         pool.shutdown(cancel_futures=True)
+        pa.default_memory_pool().release_unused()  # Or Arrow keeps what parsing needed.
 
 
 def prices_from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Prices:

@@ -16,7 +16,7 @@ from plugfolio.data.prices import Prices
 from plugfolio.errors import InputError, counted, listing, suggestion
 from plugfolio.settings import OneOrMany, Settings
 from plugfolio.tables.dates import DateOrder
-from plugfolio.tables.symbols import tidy_text
+from plugfolio.tables.symbols import comparable
 from plugfolio.tables.table import TableOptions
 
 
@@ -119,7 +119,7 @@ class Universe(Settings):
         matches = np.ones(len(attributes), dtype=bool)
         for name, values in (self.where or {}).items():
             column = attribute(attributes, name)
-            wanted = {tidy_text(value).casefold(): value for value in values}
+            wanted = {comparable(value): value for value in values}
             for value in wanted.keys() - set(column):
                 hint = suggestion(value, set(column) - {""})
                 raise InputError(f"[universe] where: no stock has {name} '{wanted[value]}'. {hint}")

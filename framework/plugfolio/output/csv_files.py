@@ -13,8 +13,8 @@ import pyarrow.csv
 
 def write_csv(frame: pd.DataFrame, sink: Path | io.BytesIO) -> None:
     """Write the columns, not the index. Arrow does it many times faster than pandas."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in table.columns]
+    columns = [pa.array(values, from_pandas=True) for _, values in frame.items()]
+    columns = [c.cast(pa.date32()) if pa.types.is_timestamp(c.type) else c for c in columns]
     texts = [c for c in columns if pa.types.is_string(c.type) or pa.types.is_large_string(c.type)]
     # Arrow quotes all text or none.
     quotes = any(pc.any(pc.match_substring_regex(c.unique(), '[",\r\n]')).as_py() for c in texts)
@@ -25,4 +25,4 @@ def write_csv(frame: pd.DataFrame, sink: Path | io.BytesIO) -> None:
     )
     with sink.open("wb") if isinstance(sink, Path) else nullcontext(sink) as file:
         file.write(header.getvalue().encode())
-        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file, options)
+        pyarrow.csv.write_csv(pa.table(columns, names=list(frame.columns)), file, options)

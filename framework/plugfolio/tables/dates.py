@@ -38,8 +38,7 @@ def parse_dates(column: pa.Array, order: DateOrder | None, daily: bool) -> Days:
             pass
     encoded = column.dictionary_encode(null_encoding="encode")
     codes = encoded.indices.to_numpy()
-    texts = encoded.dictionary.cast(pa.string()).fill_null("").to_pylist()
-    readings = np.array([_readings(text) for text in texts], dtype=np.int64).reshape(-1, 3)
+    readings = _all_readings(tuple(encoded.dictionary.cast(pa.string()).fill_null("").to_pylist()))
 
     def refuse(code: int, problem: str) -> CellError:
         return CellError(int((codes == code).argmax()), problem)
@@ -74,7 +73,12 @@ def _is_regular(days: np.ndarray) -> bool:
     return len(gaps) == 0 or np.mean(gaps <= 5) >= 0.8 or ((gaps >= 28) & (gaps <= 31)).all()
 
 
-@lru_cache(maxsize=1 << 16)  # The files of one folder repeat the same dates.
+@lru_cache(maxsize=4)  # The files of one folder repeat the same dates, often all of them.
+def _all_readings(cells: tuple[str, ...]) -> np.ndarray:
+    return np.array([_readings(cell) for cell in cells], dtype=np.int64).reshape(-1, 3)
+
+
+@lru_cache(maxsize=1 << 16)
 def _readings(cell: str) -> tuple[int, int, int]:
     """Days since 1970 if the cell is day-first, month-first or year-first."""
     text = _WEEKDAY.sub("", _TIME.sub("", cell.strip().lower()))

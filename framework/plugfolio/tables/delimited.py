@@ -17,11 +17,14 @@ from plugfolio.tables.header import ROWS_SEARCHED, Header, find_header
 from plugfolio.tables.table import Table, TableOptions
 
 _SEPARATORS = ",;\t| "
+# A table has too little text to choose well among all encodings.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312", "cp932"]
+_Layout = tuple[str, Header, list[tuple[int, list[str]]]]
 
 
 def read_delimited(path: Path, options: TableOptions) -> Table:
     """Read every cell as text, so that NA and 0700 stay what they are."""
-    content = read_utf8(path)
+    content = _as_utf8(path)
     separator, header, lines_before_data, width = _find_layout(path, content, options)
     if width is None:
         raise InputError(f"{path} has a header but no rows of data.")
@@ -56,7 +59,7 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         raise _ragged_error(path, separator, header, width) from None
 
     def place_of(row: int) -> str:
-        records = _records(read_utf8(path), separator)
+        records = _records(_as_utf8(path), separator)
         return f"line {next(islice(records, header.rows_before_data + row, None))[0]}"
 
     cells = without_empty_rows([column.combine_chunks() for column in parsed.columns])
@@ -72,9 +75,8 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
     )
 
 
-def read_utf8(path: Path) -> bytes:
-    """A text file's content as UTF-8, whatever its encoding."""
-    match = charset_normalizer.from_path(path, preemptive_behaviour=False).best()
+def _as_utf8(path: Path) -> bytes:
+    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if match is None:
         raise InputError(f"{path} is not a text file.")
     return match.output()
@@ -94,17 +96,11 @@ def _find_layout(
     path: Path, content: bytes, options: TableOptions
 ) -> tuple[str, Header, int, int | None]:
     """The separator, the header, the lines before the data, and the fields in a row of data."""
-    layouts = []
-    for separator in _SEPARATORS:
-        if separator != "," and content.find(separator.encode(), 0, 1 << 13) < 0:
-            continue
-        if not (records := list(islice(_records(content, separator), ROWS_SEARCHED))):
-            raise InputError(f"{path} is empty.")
-        header = find_header([row for _, row in records], options.columns.values())
-        layouts.append((separator, header, records))
-        if header.confidence >= (True, 2):
-            break
-    separator, header, records = max(layouts, key=_likelihood)
+    # Most files open with a header that no title could be, which spares the wider search.
+    layout = next(filter(_is_certain, _layouts(path, content, options, rows=4)), None)
+    separator, header, records = layout or max(
+        _layouts(path, content, options, ROWS_SEARCHED), key=lambda layout: layout[1].confidence
+    )
     last_header_line = records[header.rows_before_data - 1][0]
     if len(records) == header.rows_before_data:
         return separator, header, last_header_line, None
@@ -115,10 +111,23 @@ def _find_layout(
     return separator, header, last_header_line, width
 
 
-def _likelihood(layout: tuple[str, Header, object]) -> tuple[object, ...]:
-    separator, header, _ = layout
-    # Spaces occur in titles and names too, so they separate only on good evidence.
-    return header.confidence if separator != " " or header.confidence[1] >= 2 else ()
+def _layouts(path: Path, content: bytes, options: TableOptions, rows: int) -> Iterator[_Layout]:
+    """For each separator that occurs, the likeliest header among the first rows."""
+    for separator in _SEPARATORS:
+        if separator == "," or content.find(separator.encode(), 0, 1 << 13) >= 0:
+            if not (records := list(islice(_records(content, separator), rows))):
+                raise InputError(f"{path} is empty.")
+            header = find_header([row for _, row in records], options.columns.values())
+            # Spaces occur in titles and names too, so they separate only on good evidence.
+            if separator != " " or (
+                header.confidence[1] >= 2 and not set("".join(header.names)) & set(_SEPARATORS)
+            ):
+                yield separator, header, records
+
+
+def _is_certain(layout: _Layout) -> bool:
+    _, header, records = layout
+    return header.confidence >= (True, 3) and header.rows_before_data + 1 < len(records)
 
 
 def _is_footnote(row: pyarrow.csv.InvalidRow, content: bytes) -> bool:
@@ -129,7 +138,7 @@ def _is_footnote(row: pyarrow.csv.InvalidRow, content: bytes) -> bool:
 
 
 def _ragged_error(path: Path, separator: str, header: Header, width: int) -> InputError:
-    rows = islice(_records(read_utf8(path), separator), header.rows_before_data, None)
+    rows = islice(_records(_as_utf8(path), separator), header.rows_before_data, None)
     line, row = next(((line, row) for line, row in rows if len(row) != width), (0, []))
     if not row:
         return InputError(f"{path} has a quote that is never closed.")

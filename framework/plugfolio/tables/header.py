@@ -30,7 +30,7 @@ def find_header(rows: Sequence[Sequence[str]], chosen_names: Collection[str]) ->
         # A title or a line of export details is narrower than the table under it.
         wide_enough = widths[index] >= min(usual_width, widths[min(index + 1, len(rows) - 1)])
         wide_enough &= 2 * widths[index] > usual_width
-        recognised = {folded(cell) for cell in rows[index]} & known
+        recognised = {folded(cell) for cell in rows[index] if not cell[:1].isdigit()} & known
         return (
             wide_enough or len(recognised) > 2,
             len(recognised),

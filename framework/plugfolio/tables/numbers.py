@@ -1,6 +1,7 @@
 """Reads numbers in any usual spelling, and refuses those that could mean two things."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -34,11 +35,9 @@ def parse_numbers(
     written = {index: column for index, column in enumerate(columns) if _is_text(column)}
     if mark is None and not trust_point:  # The first rows nearly always settle it.
         mark = _shown_mark(_tidy(column[:32]) for column in written.values())
-    if mark == "." or (mark is None and trust_point) or not written:
-        try:
-            return [_floats(column, index) for index, column in enumerate(columns)], mark or "."
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            pass
+    if mark or trust_point or not written:
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return [_undecorated(c, mark, index) for index, c in enumerate(columns)], mark or "."
     texts = {index: _tidy(column) for index, column in written.items()}
     mark = mark or _shown_mark(texts.values())
     if mark is None:
@@ -48,6 +47,24 @@ def parse_numbers(
         plain = _plain(texts[index], mark or ".", index) if index in texts else column
         numbers.append(_floats(plain, index))
     return numbers, mark
+
+
+def _undecorated(column: pa.Array, mark: DecimalMark | None, index: int) -> Floats:
+    """The quick way, for bare digits with a decimal mark. Anything else makes Arrow raise."""
+    if mark == "," and _is_text(column):
+        column = column.cast(pa.string())
+        validity, offsets, content = column.buffers()
+        swapped = pa.py_buffer(content.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+        buffers = [validity, offsets, swapped]
+        column = pa.Array.from_buffers(pa.string(), len(column), buffers, offset=column.offset)
+    try:
+        return _floats(column, index)
+    except pa.ArrowInvalid:
+        return _floats(_without_blanks(column.cast(pa.string())), index)
+
+
+def _without_blanks(text: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(BLANKS)), None, text)
 
 
 def _is_text(column: pa.Array) -> bool:
@@ -68,8 +85,7 @@ def _tidy(column: pa.Array) -> pa.Array:
     text = column.cast(pa.string())
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
-    text = pc.replace_substring_regex(text, _DECORATION, "")
-    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(BLANKS)), None, text)
+    return _without_blanks(pc.replace_substring_regex(text, _DECORATION, ""))
 
 
 def _shown_mark(texts: Iterable[pa.Array]) -> DecimalMark | None:

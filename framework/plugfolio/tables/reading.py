@@ -50,10 +50,18 @@ def _read_parquet(path: Path, options: TableOptions) -> Table:
         metadata = file.schema_arrow.pandas_metadata or {}
         if len(metadata.get("column_indexes", ())) > 1:
             return table_from_frame(file.read().to_pandas(), str(path), options)
-        stored = file.read()
+        stored, cells = list[str](), list[pa.Array]()
+        # A few columns at a time, so that little is ever held twice.
+        fields, step = (
+            list(dict.fromkeys(file.schema_arrow.names)),
+            2**21 // (file.metadata.num_rows + 1) + 1,
+        )
+        for first in range(0, len(fields), step):
+            part = file.read(fields[first : first + step])
+            stored += part.column_names
+            cells += map(_plain_array, part.columns)
     # pandas stores an index without a name last, under a name of its own.
-    names = ["" if name.startswith("__index_level_") else name for name in stored.column_names]
-    cells = [_plain_array(column) for column in stored.columns]
+    names = ["" if name.startswith("__index_level_") else name for name in stored]
     return Table(str(path), list(map(tidy_text, names)), cells, _row_number, options)
 
 
@@ -95,9 +103,11 @@ def _read_spreadsheet(path: Path, options: TableOptions) -> Table:
     import python_calamine
 
     try:
-        book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = python_calamine.CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except python_calamine.CalamineError as error:

@@ -22,6 +22,11 @@ def tidy_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def comparable(text: str) -> str:
+    """Text without the differences that come from typing: case, width and a final period."""
+    return unicodedata.normalize("NFKC", text).strip().casefold().rstrip(".")
+
+
 def require_symbols(given: Iterable[str]) -> list[str]:
     """The distinct symbols, tidied; an error if one cannot be a symbol."""
     symbols = list(dict.fromkeys(map(tidy_text, given)))

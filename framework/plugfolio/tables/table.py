@@ -1,5 +1,6 @@
 """A table whose columns are read on request, with errors that name the file and line."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from plugfolio.arrays import AnyArray, Days, Floats, Ints
 from plugfolio.errors import InputError, listing, suggestion
-from plugfolio.tables.cells import CellError
+from plugfolio.tables.cells import BLANKS, CellError
 from plugfolio.tables.dates import DateOrder, parse_dates
 from plugfolio.tables.names import NAMES_OF_ROLE, folded
 from plugfolio.tables.numbers import DecimalMark, parse_numbers
@@ -84,6 +85,16 @@ class Table:
                 f"'{self.names[column]}' {problem}"
             )
         return InputError(f"{self.source}, {self.place_of(row)}: {problem}.")
+
+    def is_words(self, column: int) -> bool:
+        """Whether the column has text, and no digit in any of it."""
+        cells = self.cells[column]
+        if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+            return False
+        if any(map(str.isdigit, cells[-1].as_py() or "")):
+            return False
+        words = {label.lower() for label in self.labels(column)[1]}.difference(BLANKS)
+        return bool(words) and not any(word[0] == "#" or re.search(r"\d", word) for word in words)
 
     def numbers(self, *columns: int) -> list[Floats]:
         """The columns as numbers, NaN where blank. A file has one decimal mark."""

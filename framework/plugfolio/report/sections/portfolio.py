@@ -32,7 +32,7 @@ def holdings(result: Result) -> Section:
 
     def draw_count(axes: Axes) -> None:
         axes.plot((weights != 0).sum(axis=1), drawstyle="steps-post")
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 1))
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
 
     largest = weights.abs().mean().nlargest(_ROWS_SHOWN).index

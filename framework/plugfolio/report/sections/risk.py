@@ -83,8 +83,10 @@ def rolling_risk(result: Result) -> Section:
         [
             Chart("Annual volatility over six months", lines(volatility, percent=True)),
             Chart("Sharpe ratio over six months", lines(sharpe)),
-            Chart("The strategy's beta over six months, against", lines(beta)),
-            Chart("The strategy's equity, divided by that of", lines(relative), "Rising: ahead."),
+            Chart("Beta over six months", lines(beta), "The strategy's, against each yardstick."),
+            Chart(
+                "Relative growth", lines(relative), "The strategy's equity over each yardstick's."
+            ),
         ],
     )
 
