@@ -30,7 +30,7 @@ def read_attributes(path: Path) -> pd.DataFrame:
 
 
 def attribute(attributes: pd.DataFrame, name: str) -> "pd.Series[str]":
-    """One column by its name in any letter case, made `comparable`, and '' where it has no value."""
+    """One column, named in any letter case, made `comparable`; empty where it has no value."""
     for column in attributes.columns:
         if folded(column) == folded(name):
             return attributes[column].fillna("").astype(str).map(comparable)
