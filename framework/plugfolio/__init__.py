@@ -5,8 +5,8 @@ This module is the public API. Plugins import from here and from no submodule.
 
 from typing import TYPE_CHECKING, Any
 
-from plugfolio.api import forecast, run
-from plugfolio.arrays import Floats, Ints
+from plugfolio.api import forecast, orders, run
+from plugfolio.arrays import Floats, Ints, Mask
 from plugfolio.catalogue import plugins
 from plugfolio.components.allocator import Allocator, Selection
 from plugfolio.components.base import Component
@@ -24,7 +24,7 @@ from plugfolio.data.prices import Prices
 from plugfolio.data.reading import prices_from_frame, read_prices
 from plugfolio.data_api import data_check, data_convert
 from plugfolio.decision import Decision
-from plugfolio.errors import ComponentError, InputError, PlugfolioError, listing
+from plugfolio.errors import ComponentError, InputError, PlugfolioError, listing, suggestion
 from plugfolio.hookspecs import hookimpl
 from plugfolio.output.folders import replacing_file
 from plugfolio.progress import progress_bar
@@ -35,7 +35,7 @@ from plugfolio.settings import OneOrMany
 from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.numbers import DecimalMark
 from plugfolio.tables.reading import read_table
-from plugfolio.tables.symbols import require_symbols
+from plugfolio.tables.symbols import comparable, require_symbols
 from plugfolio.tables.table import Table, TableOptions
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ __all__ = [
     "History",
     "InputError",
     "Ints",
+    "Mask",
     "OneOrMany",
     "PlugfolioError",
     "PortfolioStrategy",
@@ -76,6 +77,7 @@ __all__ = [
     "TableOptions",
     "Text",
     "attribute",
+    "comparable",
     "data_check",
     "data_convert",
     "forecast",
@@ -83,6 +85,7 @@ __all__ = [
     "listing",
     "load_config",
     "new_config",
+    "orders",
     "plugins",
     "prices_from_frame",
     "progress_bar",
@@ -93,6 +96,7 @@ __all__ = [
     "replacing_file",
     "require_symbols",
     "run",
+    "suggestion",
 ]
 
 if not TYPE_CHECKING:

@@ -13,6 +13,7 @@ def backtest(experiment: Experiment, execution: Execution) -> Result:
     from plugfolio.engine.simulation import Simulation
 
     experiment.require_benchmark()
+    experiment.require_volume()
     decider = Decider(experiment, Forecaster(experiment, execution))
     decider.prepare(experiment.decision_rows)
     books = Simulation(decider).run(execution.progress)

@@ -1,4 +1,4 @@
-"""The one decision path: forecast, selection, allocation."""
+"""The one decision path: forecast, selection, allocation, leverage and hedge."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ import pandas as pd
 
 from plugfolio.arrays import Floats
 from plugfolio.components.allocator import Selection
+from plugfolio.components.base import blaming
 from plugfolio.components.fallbacks import collecting_fallbacks
 from plugfolio.components.signal import Forecast
 from plugfolio.experiment import Experiment
 from plugfolio.forecasting.forecaster import Forecaster
+from plugfolio.hedging import hedge_weight
 
 
 @dataclass(frozen=True)
@@ -28,50 +30,72 @@ class Decision:
     """What was decided at one close."""
 
     date: pd.Timestamp
-    forecast: Forecast | None
+    selection: Selection
     weights: "pd.Series[float]"
-    """The target fractions of equity by symbol; the rest is cash."""
+    """The target fractions of equity by symbol, leverage and hedge included; the rest is cash."""
     fallbacks: tuple[Fallback, ...]
+
+    @property
+    def forecast(self) -> Forecast | None:
+        return self.selection.forecast
 
 
 class Decider:
-    """Makes an experiment's decisions. Backtests, forecasts and orders all use it."""
+    """Makes an experiment's decisions. Backtests and orders both use it."""
 
     def __init__(self, experiment: Experiment, forecaster: Forecaster) -> None:
         self.experiment = experiment
         self._forecaster = forecaster
 
     def prepare(self, rows: Iterable[int]) -> None:
-        """Compute these days' forecasts ahead, in parallel."""
-        select = self.experiment.config.select
-        if select is not None:
-            self._forecaster.compute(rows, check=select.check)
+        """Compute these days' forecasts ahead, in parallel. One that cannot be used stops it."""
+        if self.experiment.config.signal is None:
+            self._check(None)
+        self._forecaster.compute(rows, check=self._check)
 
-    def forecast(self, row: int) -> Forecast | None:
-        """The day's forecast; None without a signal or an eligible stock."""
-        return self._forecaster.at(row)
+    def _check(self, forecast: Forecast | None) -> None:
+        config = self.experiment.config
+        with blaming(config.allocator):
+            config.allocator.check(forecast)
+        if config.select is not None and forecast is not None:
+            config.select.check(forecast)
 
     def decide(self, row: int, held: Floats) -> Decision:
         """The day's target weights, given the weight held in each of the market's symbols."""
         experiment, config = self.experiment, self.experiment.config
-        symbols, date = experiment.market.symbols, experiment.market.calendar[row]
-        forecast = self.forecast(row)
-        fallbacks = []
-        if forecast is None:
-            sides = pd.Series(1.0, index=symbols[experiment.eligible(row)])
-        else:
-            assert config.signal is not None and config.select is not None
-            sides = config.select.sides(forecast)
+        market, date = experiment.market, experiment.market.calendar[row]
+        selection = self._select(row, held)
+        with collecting_fallbacks() as reasons:
+            weights = self._allocate(row, selection) * config.strategy.leverage
+        if config.strategy.hedge:
+            weights[market.benchmark] += hedge_weight(experiment, row, weights)
+        fallbacks = [Fallback(date, config.allocator.display_name, reason) for reason in reasons]
+        if config.signal is not None and selection.forecast is not None:
             name = config.signal.display_name
-            fallbacks += [Fallback(date, name, reason) for reason in forecast.fallbacks]
-        weights = sides
-        if len(sides):
-            stocks = symbols.get_indexer(sides.index)
-            history = experiment.history(row, stocks, config.allocator.lookback)
-            holding = np.flatnonzero(held)
-            selection = Selection(sides, forecast, pd.Series(held[holding], symbols[holding]))
-            with collecting_fallbacks() as reasons:
-                weights = config.allocator.weights(history, selection)
-            name = config.allocator.display_name
-            fallbacks += [Fallback(date, name, reason) for reason in reasons]
-        return Decision(date, forecast, weights, tuple(fallbacks))
+            fallbacks += [Fallback(date, name, reason) for reason in selection.forecast.fallbacks]
+        return Decision(date, selection, market.by_symbol(weights), tuple(fallbacks))
+
+    def _select(self, row: int, held: Floats) -> Selection:
+        experiment, config = self.experiment, self.experiment.config
+        forecast = self._forecaster.at(row)
+        if forecast is None or config.select is None:
+            sides = pd.Series(1.0, index=experiment.market.symbols[experiment.eligible(row)])
+        else:
+            sides = config.select.sides(forecast)
+        # The allocator thinks in its own weights, which leverage and the hedge come on top of.
+        own = held / config.strategy.leverage
+        if config.strategy.hedge:
+            own[experiment.market.benchmark] = 0
+        return Selection(sides, forecast, experiment.market.by_symbol(own))
+
+    def _allocate(self, row: int, selection: Selection) -> Floats:
+        experiment, allocator = self.experiment, self.experiment.config.allocator
+        symbols = experiment.market.symbols
+        if selection.sides.empty:
+            return np.zeros(len(symbols))
+        stocks = symbols.get_indexer(selection.sides.index)
+        if allocator.may_keep_holdings:
+            held = symbols.get_indexer(selection.held.index)
+            stocks = np.union1d(stocks, np.intersect1d(held, experiment.eligible(row)))
+        history = experiment.history(row, stocks, allocator.lookback)
+        return experiment.market.by_column(allocator.weights(history, selection))

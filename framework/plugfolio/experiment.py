@@ -14,7 +14,7 @@ from plugfolio.data.history import History
 from plugfolio.data.market import LONGEST_BRIDGE, Market, build_market
 from plugfolio.data.prices import Prices
 from plugfolio.data.universe import ResolvedUniverse
-from plugfolio.errors import InputError, counted
+from plugfolio.errors import InputError, counted, listing
 from plugfolio.registry import Registry
 
 # A date this close to the data's edge may be a weekend or a holiday, so it is not outside.
@@ -38,6 +38,9 @@ class Experiment:
         prices = prices or load_prices(config)
         universe = config.universe.resolve(prices, benchmark)
         market = build_market(prices, universe, benchmark)
+        for component in config.components():
+            with blaming(component):
+                component.fresh().check_data(tuple(market.columns), universe.attributes.copy())
         return cls(config, registry, market, universe, prices.notes)
 
     @cached_property
@@ -45,7 +48,8 @@ class Experiment:
         """The days of history that a stock needs in order to be eligible."""
         config = self.config
         parts = (config.signal, config.allocator, config.strategy, config.universe)
-        return max(part.lookback for part in parts if part is not None)
+        for_beta = config.strategy.hedge_days + 1 if config.strategy.hedge == "beta" else 1
+        return max(for_beta, *(part.lookback for part in parts if part is not None))
 
     def _qualifies(self, rows: int | slice) -> Mask:
         market = self.market
@@ -81,7 +85,7 @@ class Experiment:
         """The first decision day."""
         start, calendar = self.config.backtest.start, self.market.calendar
         if start is None:
-            return self._first_usable_row
+            return self.first_usable_row
         row = int(calendar.searchsorted(pd.Timestamp(start)))
         if row == len(calendar) or (
             self.lookback == 1 and calendar[0] - _EDGE > pd.Timestamp(start)
@@ -102,11 +106,16 @@ class Experiment:
         return row
 
     @cached_property
-    def decision_rows(self) -> Ints:
-        """The days on which the strategy decides."""
+    def schedules(self) -> list[Ints]:
+        """The days on which each tranche decides."""
         strategy = self.config.strategy
         with blaming(strategy):
-            return strategy.decision_rows(self.market.calendar[: self.last_row + 1], self.first_row)
+            return strategy.schedules(self.market.calendar[: self.last_row + 1], self.first_row)
+
+    @cached_property
+    def decision_rows(self) -> Ints:
+        """The days on which any tranche decides."""
+        return np.unique(np.concatenate(self.schedules))
 
     @property
     def dates(self) -> pd.DatetimeIndex:
@@ -123,12 +132,28 @@ class Experiment:
 
     def require_history(self, row: int, what: str) -> None:
         """Refuse a day before any stock has the history that the components ask for."""
-        if row < self._first_usable_row:
-            usable = self.market.calendar[self._first_usable_row]
+        if row < self.first_usable_row:
+            usable = self.market.calendar[self.first_usable_row]
             raise InputError(
                 f"Too little history at {what}: the config needs "
                 f"{counted(self.lookback, 'trading day')} of prices, and no stock of the universe "
                 f"has them before {usable:%Y-%m-%d}."
+            )
+
+    def require_volume(self) -> None:
+        """Refuse a cap on volume where the data has none."""
+        market, rules = self.market, self.config.strategy
+        if not rules.max_volume_share:
+            return
+        traded = np.asarray(market.member.any(axis=0))
+        if rules.hedge:
+            traded[market.benchmark] = True
+        if "volume" in market.columns:
+            traded &= np.isnan(market.columns["volume"]).all(axis=0)
+        if traded.any():
+            raise InputError(
+                "[strategy] max_volume_share needs volume, and the data has none for "
+                f"{listing(market.symbols[traded])}."
             )
 
     def require_benchmark(self) -> None:
@@ -147,7 +172,8 @@ class Experiment:
             )
 
     @cached_property
-    def _first_usable_row(self) -> int:
+    def first_usable_row(self) -> int:
+        """The first day on which a stock is eligible."""
         usable = self._qualifies(slice(None)).any(axis=1)
         if not usable.any():
             longest = int(self.market.days_of_history.max(initial=0, where=self.market.member))

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from plugfolio.components.regulariser import Regulariser
     from plugfolio.components.signal import SignalModel
     from plugfolio.components.source import DataSource
-    from plugfolio.components.strategy import Strategy
     from plugfolio.report.blocks import Section
     from plugfolio.result import Result
 
@@ -43,8 +42,8 @@ def plugfolio_allocators() -> "list[type[Allocator]]":
 
 
 @hookspec
-def plugfolio_strategies() -> "list[type[Strategy]]":
-    """Return the classes that `[strategy]` can name."""
+def plugfolio_strategies() -> list[type]:
+    """Return the classes that `[strategy]` can name: components, or `bt.Strategy` subclasses."""
 
 
 @hookspec

@@ -9,6 +9,7 @@ from typing import Any
 import pluggy
 
 from plugfolio import hookspecs
+from plugfolio.components.backtrader_class import component_of, is_backtrader_class
 from plugfolio.components.base import Component
 from plugfolio.errors import ComponentError, InputError, PlugfolioError, suggestion
 
@@ -73,7 +74,8 @@ class Registry:
             for implementation in getattr(self._manager.hook, hook).get_hookimpls():
                 if implementation.plugin_name != key:
                     continue
-                for component in implementation.function():
+                for given in implementation.function():
+                    component = component_of(given) if is_backtrader_class(given) else given
                     if not isinstance(component, type) or getattr(component, "kind", "") != kind:
                         raise TypeError(f"{hook} returned {component!r}, which is no {kind} class")
                     if not hasattr(component, "name"):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,21 @@ class Result:
     def forecasts(self) -> pd.DataFrame:
         """`date,symbol,expected_return` for each decision day; `score` if it only ranks."""
         return self.books.forecasts()
+
+    @cached_property
+    def rebalances(self) -> pd.DataFrame:
+        """`date,symbol,forecast,before,target,filled,reason`: each target beside its fill."""
+        return self.books.rebalance_account()
+
+    @cached_property
+    def exits(self) -> pd.DataFrame:
+        """`date,symbol,rule,level,price` for each position that an exit rule closed."""
+        return self.books.exit_fills()
+
+    @property
+    def analyses(self) -> dict[str, Any]:
+        """What each of the strategy's Backtrader analyzers found, by the name of its class."""
+        return self.books.analyses
 
     @property
     def decisions(self) -> list[Decision]:

@@ -2,6 +2,8 @@
 
 from plugfolio import Allocator, GraphBuilder, Regulariser, Result, Section, SignalModel, hookimpl
 from plugfolio_plugins.allocators.equal_weight import EqualWeight
+from plugfolio_plugins.allocators.skfolio_adapter import Skfolio
+from plugfolio_plugins.allocators.variance import MeanVariance, MinVariance
 from plugfolio_plugins.graphs import Complete, Correlation, Groups, SelfOnly
 from plugfolio_plugins.regularisers import NoRegulariser, Tikhonov, TruncatedSVD
 from plugfolio_plugins.signals.dmd.classic import ClassicDMD
@@ -27,11 +29,12 @@ def plugfolio_regularisers() -> list[type[Regulariser]]:
 
 @hookimpl
 def plugfolio_allocators() -> list[type[Allocator]]:
-    return [EqualWeight]
+    return [EqualWeight, MinVariance, MeanVariance, Skfolio]
 
 
 @hookimpl
 def plugfolio_report_sections(result: Result) -> list[Section]:
+    from plugfolio_plugins.allocators.frontier import frontier_sections
     from plugfolio_plugins.signals.dmd.report import dmd_sections
 
-    return dmd_sections(result)
+    return dmd_sections(result) + frontier_sections(result)

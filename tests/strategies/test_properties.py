@@ -39,6 +39,43 @@ configs = st.fixed_dictionaries(
     }
 )
 
+OPTIONS = {
+    "stop_loss": [0.01, 0.04],
+    "trailing_stop": [0.03],
+    "take_profit": [0.03],
+    "entry_limit": [0.0, 0.005],
+    "no_trade_band": [0.02],
+    "max_volume_share": [0.05, 0.5],
+    "leverage": [0.5, 2.0],
+    "hedge": ["value", "beta"],
+    "borrow_fee": [0.2],
+    "financing_rate": [0.1],
+    "cash_rate": [0.05],
+    "tranches": [3],
+}
+ALLOCATORS = [
+    {"name": "equal-weight"},
+    {"name": "min-variance", "days": 10, "max_weight": 0.4},
+    {"name": "mean-variance", "days": 10, "max_turnover": 0.3},
+    {"name": "mean-variance", "days": 10, "long_short": True, "risk_aversion": 20, "net": 0.5},
+]
+
+
+@st.composite
+def configs_with_options(draw):
+    config = draw(configs)
+    rules = draw(
+        st.fixed_dictionaries({}, optional={k: st.sampled_from(v) for k, v in OPTIONS.items()})
+    )
+    if config["strategy"]["every"] == 1:
+        rules.pop("tranches", None)
+    config["strategy"] |= {"hedge_days": 8, **rules}
+    config["backtest"]["benchmark"] = "S000"
+    return config | {"allocator": draw(st.sampled_from(ALLOCATORS))}
+
+
+any_config = st.one_of(configs, configs_with_options(), configs_with_options())
+
 
 def run(config, bars, **options):
     return plugfolio.run(config, data=bars, **{"cache": False, "jobs": 1, **options})
@@ -69,7 +106,7 @@ def test_fills_and_equity_equal_a_plain_ledger(seed, config):
     assert_frame_equal(result.transactions, expected, check_dtype=False, rtol=1e-7, atol=1e-6)
 
 
-@given(seeds, configs, st.integers(15, 65))
+@given(seeds, any_config, st.integers(15, 65))
 def test_the_future_changes_nothing(seed, config, day):
     bars, other = long_bars(seed), long_bars(seed + 1, stocks=8)
     cut = pd.bdate_range("2020-01-01", periods=70)[day]
@@ -78,15 +115,17 @@ def test_the_future_changes_nothing(seed, config, day):
     assert_same(whole, run(config, pd.concat([past, other[other["date"] > cut]])), cut)
 
 
-@given(seeds, configs)
+@given(seeds, any_config)
 def test_the_order_of_rows_and_symbols_changes_nothing(seed, config):
     bars = long_bars(seed)
-    backwards = {"symbols": sorted(set(bars["symbol"]), reverse=True)}
+    backwards = {
+        "symbols": sorted(set(bars["symbol"]) - {config["backtest"].get("benchmark")}, reverse=True)
+    }
     shuffled = bars.sample(frac=1, random_state=seed)
     assert_same(run(config, bars), run(config, shuffled, universe=backwards))
 
 
-@given(seeds, configs)
+@given(seeds, any_config)
 def test_the_books_balance(seed, config):
     result = run(config, long_bars(seed))
     equity, trades = result.equity, result.transactions
@@ -97,9 +136,21 @@ def test_the_books_balance(seed, config):
     held = by_day(result.positions["value"], result.positions["date"])
     np.testing.assert_allclose(held + equity["cash"], equity["equity"], rtol=1e-12)
     paid = by_day(trades["shares"] * trades["price"] + trades["commission"], trades["date"])
-    np.testing.assert_allclose(1e6 - paid.cumsum(), equity["cash"], atol=1e-6)
-    if "bottom" not in config["select"]:
-        assert (equity["cash"] >= 0).all() and (result.positions["value"] > 0).all()
+    np.testing.assert_allclose(
+        1e6 - (paid + result.books.interest).cumsum(), equity["cash"], atol=1e-6
+    )
+    rules = result.config.strategy
+    if (result.targets["weight"] > 0).all():
+        assert (result.positions["value"] > 0).all()
+        assert rules.leverage > 1 or (equity["cash"] >= 0).all()
+    if rules.max_volume_share:
+        forced = trades.merge(result.forced_closes[["date", "symbol"]], how="left", indicator=True)
+        traded = trades[forced["_merge"] == "left_only"].assign(size=trades["shares"].abs())
+        days = (
+            traded.groupby(["date", "symbol"], as_index=False)["size"].sum().merge(long_bars(seed))
+        )
+        allowed = rules.max_volume_share * days["volume"] * days["close"] / days["adj_close"]
+        assert (days["size"] <= allowed * (1 + 1e-12)).all()
 
 
 @given(seeds, configs)
@@ -109,7 +160,7 @@ def test_the_equal_weight_yardstick_equals_backtrader_holding_everything(seed, c
 
 
 @settings(max_examples=10)
-@given(seeds, configs)
+@given(seeds, any_config)
 def test_cached_and_parallel_runs_agree_exactly(seed, config):
     bars = long_bars(seed)
     plain = run(config, bars)
@@ -119,7 +170,29 @@ def test_cached_and_parallel_runs_agree_exactly(seed, config):
             assert_frame_equal(getattr(plain, name), getattr(other, name), check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["gedmd", "dmd", "classic-dmd", "momentum"])
+@pytest.mark.parametrize("name", ["gedmd", "dmd", "classic-dmd", "momentum", "min-variance"])
 def test_bundled_configs_run_offline(name):
     result = plugfolio.run(name)
     assert result.metrics["trades"] > 100 and result.config.name == name
+
+
+@given(seeds, any_config, st.integers(1, 99))
+def test_orders_on_cut_data_give_the_backtests_targets(seed, config, which):
+    config["strategy"].pop("tranches", None)
+    bars = long_bars(seed)
+    bars["adj_close"] = bars["close"]
+    config["backtest"]["fill"] = "next-open"  # So that the close's holdings are those decided on.
+    result = run(config, bars)
+    decision = result.decisions[which % len(result.decisions)]
+    trades = result.transactions[result.transactions["date"] <= decision.date]
+    shares = trades.groupby("symbol")["shares"].sum().loc[lambda held: held.abs() > 1e-6]
+    holdings = shares.reset_index().assign(entry_price=50.0, entry_date=decision.date)
+    orders = plugfolio.orders(
+        config,
+        data=bars[bars["date"] <= decision.date],
+        holdings=holdings,
+        cash=result.equity.loc[decision.date, "cash"],
+    )
+    targets = orders.set_index("symbol")["target_weight"].loc[lambda weight: weight != 0]
+    assert targets.to_dict() == pytest.approx(decision.weights.to_dict(), abs=1e-6)
+    assert orders.attrs["is_decision_day"]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import plugfolio
-from tests.support.markets import FREE, typed, with_column
+from tests.support.markets import FREE, fills, typed, with_column
 
 MOMENTUM = {"name": "momentum", "days": 1, "horizon": 1}
 
@@ -12,13 +12,6 @@ MOMENTUM = {"name": "momentum", "days": 1, "horizon": 1}
 def run(data, fill="same-close", every=100, backtest=None, **tables):
     settings = {"cash": 1000, "fill": fill, **FREE, **(backtest or {})}
     return plugfolio.run(data=data, strategy={"every": every}, backtest=settings, **tables)
-
-
-def fills(result):
-    return [
-        (date.day, symbol, pytest.approx(shares), pytest.approx(price))
-        for date, symbol, shares, price, _ in result.transactions.itertuples(index=False)
-    ]
 
 
 @pytest.mark.parametrize(

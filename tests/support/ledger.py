@@ -13,24 +13,21 @@ class Ledger:
             scale = bar.adj_close / bar.close
             self.bars[bar.date][bar.symbol] = {"open": bar.open * scale, "close": bar.adj_close}
         self.shares, self.last, self.silent = defaultdict(float), {}, {}
-        self.waiting, self.fills, self.equity = {}, [], {}
+        self.waiting, self.unfunded, self.fills, self.equity = {}, {}, [], {}
 
     def run(self, targets, start):
         """`targets` maps each decision day to weights by symbol."""
         for day in sorted(self.bars):
             self.day, today = day, self.bars[day]
-            cut_short = {}
             if self.fill == "next-open":
                 opens = {s: bar["open"] for s, bar in today.items() if not math.isnan(bar["open"])}
-                cut_short = self.trade_to_targets(opens)
+                self.trade_to_targets(opens)
             closes = {symbol: bar["close"] for symbol, bar in today.items()}
             self.last |= closes
             self.end_silent_holdings(closes)
-            if self.waiting.keys() & closes.keys():
-                self.waiting |= cut_short
-                self.trade_to_targets(closes)
+            self.trade_to_targets(closes)
             if self.day in targets:
-                self.net = sum(targets[self.day].values())
+                self.net, self.unfunded = sum(targets[self.day].values()), {}
                 self.waiting = {s: 0.0 for s, held in self.shares.items() if held} | targets[
                     self.day
                 ]
@@ -56,6 +53,7 @@ class Ledger:
             self.silent[symbol] = 0 if symbol in closes else self.silent[symbol] + 1
             if self.silent[symbol] == 6:
                 self.waiting.pop(symbol, None)
+                self.unfunded.pop(symbol, None)
                 if held := self.shares[symbol]:
                     self.book(symbol, -held, self.last[symbol] * (1 - self.haircut * (held > 0)), 0)
 
@@ -68,24 +66,31 @@ class Ledger:
             for s, size in wanted.items()
             if size == 0 or abs(size - self.shares[s]) * prices[s] > 1e-10 * equity
         }
+        earlier = len(self.fills)
         for symbol, size in wanted.items():
             held = self.shares[symbol]
             if held and size * held <= 0:
                 self.book(symbol, -held, prices[symbol], self.slip)
             elif abs(size) < abs(held):
                 self.book(symbol, size - held, prices[symbol], self.slip)
-        more = {s: size - self.shares[s] for s, size in wanted.items()}
+        if any(size < 0 for _, _, size, _, _ in self.fills[earlier:]):
+            for s, weight in self.unfunded.items():
+                if s in prices and weight * equity / prices[s] > self.shares[s]:
+                    weights[s], wanted[s] = weight, weight * equity / prices[s]
+        more = {s: size - self.shares[s] for s, size in sorted(wanted.items())}
         more = {s: size for s, size in more.items() if abs(size) * prices[s] > 1e-11 * equity}
         for symbol, size in more.items():
             if size < 0:
                 self.book(symbol, size, prices[symbol], self.slip)
         buys = {symbol: size for symbol, size in more.items() if size > 0}
         if not buys:
-            return {}
+            return
         cost = sum(size * prices[s] for s, size in buys.items()) * (1 + self.slip) * (1 + self.fee)
         budget = self.cash + max(self.net - 1, 0) * equity
         scale = min(1, budget / cost)
         for symbol, size in buys.items():
             if budget > 1e-10 * equity:
                 self.book(symbol, size * scale, prices[symbol], self.slip)
-        return {symbol: weights[symbol] for symbol in buys} if scale < 1 else {}
+            self.unfunded.pop(symbol, None)
+            if scale < 1:
+                self.unfunded[symbol] = weights[symbol]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 FREE = {"commission_bps": 0, "slippage_bps": 0}
 
@@ -70,3 +71,24 @@ def write(name, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def candles(**bars):
+    """Hand-written (open, high, low, close) by symbol; a lone number is all four."""
+    full = {
+        s: [bar if isinstance(bar, tuple) else (bar,) * 4 for bar in own] for s, own in bars.items()
+    }
+    frame = typed(**{s: [bar[3] for bar in own] for s, own in full.items()})
+    for place, name in enumerate(("open", "high", "low")):
+        frame = with_column(
+            frame, name, **{s: [bar[place] for bar in own] for s, own in full.items()}
+        )
+    return frame
+
+
+def fills(result):
+    """Day of the month, symbol, shares and price, to compare with hand-computed ones."""
+    return [
+        (date.day, symbol, pytest.approx(shares), pytest.approx(price))
+        for date, symbol, shares, price, _ in result.transactions.itertuples(index=False)
+    ]

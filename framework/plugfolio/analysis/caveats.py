@@ -66,7 +66,7 @@ def _about_the_data(result: "Result") -> Iterator[str]:
             f"{result.coverage.min():.1%} of the members on {result.coverage.idxmin():%Y-%m-%d}. "
             "The missing stocks tend to be those that failed or were bought."
         )
-    yield from split_warnings(experiment, experiment.first_row)
+    yield from split_warnings(experiment, experiment.decision_rows.tolist())
     market = experiment.market
     if len(unadjusted := market.symbols[~market.adjusted]) and "all" not in backtest.real_moves:
         yield (
@@ -93,6 +93,15 @@ def _about_the_fills(result: "Result") -> Iterator[str]:
     if result.books.fills_without_open:
         orders = counted(result.books.fills_without_open, "order")
         yield f"{orders} filled at the close, because the data has no open for that bar."
+    books, rules = result.books, result.config.strategy
+    if books.exits_judged_by_closes:
+        yield "Where the data has no high and low, stops and profit targets triggered on closes."
+    if books.refused_orders:
+        yield f"The broker refused {counted(books.refused_orders, 'order')} for lack of funds."
+    if not rules.borrow_fee and any((one.targets < 0).any() for one in books.rebalances):
+        yield "Short positions paid no fee. Set [strategy] borrow_fee."
+    if not rules.financing_rate and rules.leverage > 1 and min(books.cash) < 0:
+        yield "Borrowed cash paid no interest. Set [strategy] financing_rate."
     if len(closed := result.forced_closes):
         yield (
             f"{counted(len(closed), 'holding')} had no price for more than five days "

@@ -35,6 +35,7 @@ METRICS = {
     "annual_turnover": Metric("Annual turnover", "percent"),
     "commission": Metric("Commission paid", "money"),
     "slippage": Metric("Slippage paid", "money"),
+    "interest": Metric("Net interest paid", "money"),
 }
 
 
@@ -98,4 +99,5 @@ def as_text(columns: Mapping[str, Metrics]) -> pd.DataFrame:
         }
         for name, figures in columns.items()
     }
-    return pd.DataFrame(text)
+    has_interest = any(figures.get("interest") for figures in columns.values())
+    return pd.DataFrame(text).drop(index=[] if has_interest else METRICS["interest"].label)

@@ -1,6 +1,6 @@
 """Stops a run before an unadjusted split is booked as a gain or a loss."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,12 +63,19 @@ def refuse_held_splits(experiment: Experiment, strategy: Books, universe: Books)
     )
 
 
-def split_warnings(experiment: Experiment, row: int) -> Iterator[str]:
-    """A warning if the history behind this day's decision holds such a jump."""
-    eligible = set(experiment.eligible(row).tolist())
-    splits = suspected_splits(experiment, max(row + 1 - experiment.lookback, 0), row)
-    if seen := [split for split in splits if split.stock in eligible]:
+def split_warnings(experiment: Experiment, rows: Sequence[int]) -> Iterator[str]:
+    """A warning if the history behind any of these days' decisions holds such a jump."""
+    lookback = experiment.lookback
+    seen = [
+        split
+        for split in suspected_splits(experiment, max(rows[0] + 1 - lookback, 0), rows[-1])
+        if any(
+            split.row <= row < split.row + lookback - 1 and split.stock in experiment.eligible(row)
+            for row in rows
+        )
+    ]
+    if seen:
         yield (
-            f"The history behind the decision of {experiment.market.calendar[row]:%Y-%m-%d} has "
-            f"jumps like splits in closes that may be unadjusted: {listing(seen)}."
+            "The history behind a decision has jumps like splits in closes that may be "
+            f"unadjusted, which would distort the forecasts: {listing(seen)}."
         )

@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from plugfolio.cli import backtests, data, housekeeping
+from plugfolio.cli import backtests, data, housekeeping, orders
 from plugfolio.errors import PlugfolioError
 from plugfolio.registry import Registry
 
@@ -21,6 +21,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     backtests.add_commands(app)
+    orders.add_commands(app)
     data.add_commands(app)
     housekeeping.add_commands(app)
     _, errors = Registry().call("plugfolio_commands", app=app)

@@ -1,16 +1,16 @@
 """The commands about price files."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from plugfolio.cli.options import Decimal, Order
 from plugfolio.cli.terminal import emit_csv, print_table
 from plugfolio.data.prices import BAR_COLUMNS
 from plugfolio.data_api import data_check, data_convert
 from plugfolio.errors import InputError, counted, suggestion
 from plugfolio.formatting import shown
-from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.table import TableOptions
 
 _FINDINGS_A_SYMBOL = 4
@@ -20,8 +20,6 @@ Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=HEADING", help="Such as close=Settle. Repeatable."),
 ]
-Order = Annotated[DateOrder | None, typer.Option(help="If the files leave it open.")]
-Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="If the files leave it open.")]
 LotSize = Annotated[float | None, typer.Option(min=1e-9, help="Shares in one unit of volume.")]
 
 

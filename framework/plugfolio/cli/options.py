@@ -1,11 +1,12 @@
 """The arguments that commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from plugfolio.config.loading import parse_assignment
+from plugfolio.tables.dates import DateOrder
 
 ConfigArgument = Annotated[
     str, typer.Argument(metavar="CONFIG", help="A TOML file, or the name of a bundled config.")
@@ -21,6 +22,8 @@ OutFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="By default, a new folder under runs/.")
 ]
 OutFile = Annotated[Path | None, typer.Option(metavar="FILE", help="By default, standard output.")]
+Order = Annotated[DateOrder | None, typer.Option(help="If the files leave it open.")]
+Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="If the files leave it open.")]
 
 
 def overrides(assignments: list[str] | None) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class Selection:
     forecast: Forecast | None
     """The day's forecast for all eligible stocks, or None when the config has no signal."""
     held: "pd.Series[float]"
-    """The weights held now, in selected stocks and others."""
+    """The weights held now, in selected stocks and others, without leverage and the hedge."""
 
 
 class Allocator(Component):
@@ -46,22 +46,31 @@ class Allocator(Component):
         """True if it may be short a stock that was selected to buy, or the reverse."""
         return False
 
+    @property
+    def may_keep_holdings(self) -> bool:
+        """True if `history` should also hold the eligible holdings that were not selected."""
+        return False
+
+    def check(self, forecast: Forecast | None) -> None:
+        """Raise `InputError` for a kind of forecast that it cannot use. Called before the run."""
+
     def weights(self, history: History, selection: Selection) -> "pd.Series[float]":
         """Call `allocate` and check what it returns. Call this; override `allocate`."""
         with blaming(self, history.date):
             allocated = self.allocate(history.tail(self.lookback), selection)
             weights = checked_values(allocated, history.symbols, "weight")
-            gross = weights.abs().sum()
+            values = weights.to_numpy()
+            gross = np.abs(values).sum()
             if gross > self.gross_limit + _ROUNDING:
                 raise ContractError(
                     f"its absolute weights add up to {gross:.6g}, "
                     f"above its gross_limit of {self.gross_limit:g}."
                 )
-            sides = selection.sides.to_numpy()[selection.sides.index.get_indexer(weights.index)]
-            wrong_side = weights.to_numpy() * sides < 0
-            if wrong_side.any() and not self.chooses_sides:
+            # A holding that was not selected has the side 0.
+            sides = np.append(selection.sides, 0)[selection.sides.index.get_indexer(weights.index)]
+            if (wrong_side := values * sides < 0).any() and not self.chooses_sides:
                 raise ContractError(
                     f"the weights of {listing(weights.index[wrong_side])} have the wrong sign for "
                     "the side on which they were selected."
                 )
-            return weights.iloc[np.flatnonzero(weights)]
+            return weights

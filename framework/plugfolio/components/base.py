@@ -1,6 +1,6 @@
 """What all components share: a name, parameters, and errors that say who failed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Self
@@ -31,6 +31,9 @@ class Component(Settings):
         """
         return False
 
+    def check_data(self, columns: Collection[str], attributes: pd.DataFrame) -> None:
+        """Raise `InputError` if the data's columns or the stocks' attributes will not do."""
+
     @model_validator(mode="wrap")
     @classmethod
     def _resolve_name(
@@ -44,8 +47,10 @@ class Component(Settings):
         parameters = {"name": given} if isinstance(given, str) else dict(given)
         if "name" not in parameters:
             raise ValueError(f"give the `name` of the {cls.kind}. `plugfolio plugins` lists them.")
-        registry = (info.context or {}).get("registry") or Registry()
-        chosen = registry.find(cls.kind, str(parameters.pop("name")))
+        chosen: Any = parameters.pop("name")
+        if not (isinstance(chosen, type) and issubclass(chosen, cls)):
+            registry = (info.context or {}).get("registry") or Registry()
+            chosen = registry.find(cls.kind, str(chosen))
         return chosen.model_validate(parameters, context=info.context)
 
     @model_validator(mode="before")
@@ -83,7 +88,7 @@ class Component(Settings):
         values: dict[str, Any] = {
             key: _fresh(getattr(self, key)) for key in type(self).model_fields
         }
-        return self.model_construct(**values)
+        return self.model_construct(set(self.model_fields_set), **values)
 
 
 def _fresh(value: Any) -> Any:

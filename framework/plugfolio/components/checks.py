@@ -13,11 +13,12 @@ def checked_values(values: object, known: pd.Index, what: str) -> "pd.Series[flo
         raise ContractError(
             f"the {what} must be a pandas Series by symbol, not {type(values).__name__}."
         )
-    positions = known.get_indexer(values.index)
+    in_order = values.index is known or values.index.equals(known)
+    positions = np.arange(len(known)) if in_order else known.get_indexer(values.index)
     if (positions < 0).any():
         unknown = listing(values.index[positions < 0])
         raise ContractError(f"it gave a {what} for symbols that it was not given: {unknown}.")
-    if not values.index.is_unique:
+    if not in_order and not values.index.is_unique:
         repeated = listing(values.index[values.index.duplicated()])
         raise ContractError(f"it gave more than one {what} for {repeated}.")
     numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -27,4 +28,6 @@ def checked_values(values: object, known: pd.Index, what: str) -> "pd.Series[flo
             "Leave out the symbols that have none."
         )
     order = np.argsort(positions)
-    return pd.Series(numbers[order], index=known[positions[order]], copy=False)
+    return pd.Series(
+        numbers[order], index=known if in_order else known[positions[order]], copy=False
+    )

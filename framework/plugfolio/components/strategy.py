@@ -1,19 +1,28 @@
 """Strategies, which say when to decide and supply the Backtrader strategy that trades."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveInt, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    NonNegativeInt,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from plugfolio.arrays import Ints
 from plugfolio.components.base import Component
+from plugfolio.components.rules import TradingRules
+from plugfolio.settings import Settings
 
 if TYPE_CHECKING:
-    from plugfolio.engine.strategy import PortfolioStrategy
+    import backtrader as bt
 
-_PERIOD_CODES = {"week": "W", "month": "M", "quarter": "Q"}
+_PERIODS = {"week": ("W", 5), "month": ("M", 21), "quarter": ("Q", 63)}
+"""pandas' code for each period, and its usual number of trading days."""
 
 
 def _one_message(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -28,26 +37,53 @@ def _one_message(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
 Every = Annotated[Literal["week", "month", "quarter"] | PositiveInt, WrapValidator(_one_message)]
 
 
-class Strategy(Component):
-    """A schedule of decision days, and the Backtrader strategy that acts on them."""
-
-    kind = "strategy"
+class Schedule(Settings):
+    """The decision days."""
 
     every: Every = "month"
     """Decide on the first trading day of each week, month or quarter, or every N trading days."""
     offset: NonNegativeInt = 0
     """Decide this many trading days later than that."""
+    tranches: PositiveInt = 1
+    """Split the capital over this many schedules, staggered evenly through the period."""
 
-    @abstractmethod
-    def backtrader_strategy(self) -> "type[PortfolioStrategy]":
-        """The class that Cerebro runs. Import it here, so that registering stays quick."""
+    @property
+    def days_apart(self) -> int:
+        """The usual number of trading days between one tranche's decisions."""
+        return self.every if isinstance(self.every, int) else _PERIODS[self.every][1]
 
-    def decision_rows(self, calendar: pd.DatetimeIndex, first: int) -> Ints:
-        """The positions in `calendar` of the decision days, of which `first` is always one."""
+    @model_validator(mode="after")
+    def _tranches_fit(self) -> Self:
+        if self.tranches > self.days_apart:
+            raise ValueError(
+                f"tranches can be at most {self.days_apart}, one for each day of `every`."
+            )
+        return self
+
+    def schedules(self, calendar: pd.DatetimeIndex, first: int) -> list[Ints]:
+        """Each tranche's decision days, as positions in `calendar`. `first` is always one."""
         if isinstance(self.every, int):
             anchors = np.arange(first, len(calendar), self.every)
         else:
-            periods = calendar.to_period(_PERIOD_CODES[self.every])
+            periods = calendar.to_period(_PERIODS[self.every][0])
             anchors = np.flatnonzero(np.append(True, periods[1:] != periods[:-1]))
-        rows = anchors + self.offset
-        return np.append(first, rows[(rows > first) & (rows < len(calendar))])
+        staggers = np.arange(self.tranches) * self.days_apart // self.tranches
+        moved = (anchors + self.offset + stagger for stagger in staggers)
+        return [np.append(first, rows[(rows > first) & (rows < len(calendar))]) for rows in moved]
+
+
+class Strategy(Component, TradingRules, Schedule):
+    """A schedule, trading rules, and the Backtrader strategy that acts on them."""
+
+    kind = "strategy"
+    only_follows_decisions: ClassVar[bool] = False
+    """True if it just trades to each decision's weights. It then needs no feeds, which is far
+    faster, and `orders` can speak for it."""
+
+    @abstractmethod
+    def backtrader_strategy(self) -> "type[bt.Strategy]":
+        """The class that Cerebro runs. Import it here, so that registering stays quick."""
+
+    def backtrader_params(self) -> dict[str, Any]:
+        """The values of that class's `params`."""
+        return {}

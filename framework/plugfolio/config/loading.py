@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from plugfolio.components.backtrader_class import component_of, is_backtrader_class
+from plugfolio.components.base import Component
 from plugfolio.config.messages import explain
 from plugfolio.config.model import Config, GivenPrices
 from plugfolio.errors import InputError, suggestion
@@ -79,8 +81,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _with_value(table: Any, keys: list[str], value: Any, whole_key: str) -> dict[str, Any]:
     """A copy of `table` with the value set, or removed if it is None."""
+    if is_backtrader_class(table):
+        table = component_of(table)()
     if isinstance(table, Settings) and not isinstance(table, GivenPrices):
-        table = table.as_table()
+        given = {key: getattr(table, key) for key in table.model_fields_set}
+        table = {"name": type(table), **given} if isinstance(table, Component) else given
     elif isinstance(table, str):
         table = {"name": table}
     if not isinstance(table, Mapping):

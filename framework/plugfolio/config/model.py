@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from plugfolio.components.allocator import Allocator
+from plugfolio.components.backtrader_class import component_of, is_backtrader_class
 from plugfolio.components.base import Component
 from plugfolio.components.signal import SignalModel
 from plugfolio.components.source import DataSource
@@ -121,6 +122,8 @@ class Config(Settings):
         for key, name in _DEFAULT_COMPONENTS.items():
             if isinstance(table := tables.get(key), Mapping):
                 tables[key] = {"name": name, **table}
+        if is_backtrader_class(tables.get("strategy")):
+            tables["strategy"] = component_of(tables["strategy"])()
         if isinstance(data := tables.get("data"), pd.DataFrame | Prices):
             prices = data if isinstance(data, Prices) else prices_from_frame(data)
             tables["data"] = GivenPrices(given=prices)
@@ -134,6 +137,8 @@ class Config(Settings):
             raise ValueError("[select] needs a [signal] to select by.")
         if self.universe.most_correlated and not self.backtest.benchmark:
             raise ValueError("[universe] most_correlated needs a [backtest] benchmark.")
+        if self.strategy.hedge and not self.backtest.benchmark:
+            raise ValueError("[strategy] hedge needs a [backtest] benchmark to sell short.")
         return self
 
     def components(self) -> list[Component]:

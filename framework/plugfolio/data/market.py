@@ -47,6 +47,35 @@ class Market:
     def close(self) -> Floats:
         return self.columns["close"]
 
+    def by_symbol(self, values: Floats) -> "pd.Series[float]":
+        """The values of the columns that are not zero."""
+        stocks = np.flatnonzero(values)
+        return pd.Series(values[stocks], self.symbols[stocks], copy=False)
+
+    def by_column(self, values: "pd.Series[float]") -> Floats:
+        """A value for each column; zero for the symbols that are not given."""
+        spread = np.zeros(len(self.symbols))
+        spread[self.symbols.get_indexer(values.index)] = values.to_numpy()
+        return spread
+
+    def has_range(self, row: int) -> Mask:
+        """Whether each symbol's bar has a high and a low."""
+        if "high" not in self.columns or "low" not in self.columns:
+            return np.zeros(len(self.symbols), dtype=bool)
+        return np.asarray(~np.isnan(self.columns["high"][row] + self.columns["low"][row]))
+
+    def high_and_low(self, row: int, stocks: Ints) -> tuple[Floats, Floats]:
+        """The extremes of all the prices in these bars, since vendors' ranges can miss some."""
+        names = [name for name in ("open", "high", "low", "close") if name in self.columns]
+        prices = [self.columns[name][row, stocks] for name in names]
+        return np.fmax.reduce(prices), np.fmin.reduce(prices)
+
+    def adjusted_volume(self, row: int) -> Floats:
+        """The day's volume in shares of the adjusted price; 0 where it is not known."""
+        with np.errstate(invalid="ignore"):
+            volume = self.columns["volume"][row] * self.quoted_close[row] / self.close[row]
+        return np.asarray(np.nan_to_num(volume))
+
     def history(self, row: int, stocks: Ints, days: int, seed: int) -> History:
         """The last `days` days up to `row`, copied, since a view would keep the future in reach."""
         rows = slice(row + 1 - days, row + 1)

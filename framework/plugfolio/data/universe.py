@@ -29,7 +29,17 @@ class ResolvedUniverse:
     membership: Membership | None
     left_out: frozenset[str]
     """Symbols that `exclude` or `where` removed on purpose."""
-    warnings: tuple[str, ...]
+    unpriced: list[str]
+    """Symbols of the universe that the data has no prices for."""
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.unpriced:
+            return []
+        return [
+            f"The data has no prices for {counted(len(self.unpriced), 'stock')} of the universe, "
+            f"which the run leaves out: {listing(self.unpriced, 30)}."
+        ]
 
     def members_on(self, dates: pd.DatetimeIndex, symbols: pd.Index) -> Mask:
         """Dates x symbols: whether membership, if there is any, allows the stock."""
@@ -107,12 +117,7 @@ class Universe(Settings):
                 else "The universe is empty: [universe] leaves no symbol of the data."
             )
         unpriced = sorted(listed - priced)
-        warning = (
-            f"The data has no prices for {counted(len(unpriced), 'stock')} of the universe, "
-            f"which the run leaves out: {listing(unpriced, 30)}."
-        )
-        warnings = (warning,) if unpriced else ()
-        return ResolvedUniverse(sorted(listed & priced), attributes, membership, left_out, warnings)
+        return ResolvedUniverse(sorted(listed & priced), attributes, membership, left_out, unpriced)
 
     def _unmatched(self, attributes: pd.DataFrame) -> frozenset[str]:
         """The symbols that `where` rejects."""

@@ -6,8 +6,7 @@ import numpy as np
 
 from plugfolio.arrays import Floats, Ints
 from plugfolio.config.model import Backtest
-
-BASIS_POINT = 1e-4
+from plugfolio.engine.sizing import cash_needed
 
 
 class Account(Protocol):
@@ -16,8 +15,8 @@ class Account(Protocol):
     cash: float
     shares: Floats
 
-    def trade(self, stocks: Ints, sizes: Floats, prices: Floats, slips: bool = True) -> None:
-        """Fill every trade at its price, with commission, and with slippage if `slips`."""
+    def trade(self, stocks: Ints, sizes: Floats, prices: Floats, limits: Floats | None) -> None:
+        """Fill every trade at its price, with commission, and with slippage up to any limit."""
 
 
 class ArrayAccount:
@@ -28,13 +27,6 @@ class ArrayAccount:
         self.shares = np.zeros(stocks)
         self._backtest = backtest
 
-    def trade(self, stocks: Ints, sizes: Floats, prices: Floats, slips: bool = True) -> None:
-        self.cash -= float(cash_needed(sizes, prices, self._backtest, slips).sum())
+    def trade(self, stocks: Ints, sizes: Floats, prices: Floats, limits: Floats | None) -> None:
+        self.cash -= float(cash_needed(sizes, prices, self._backtest, limits).sum())
         self.shares[stocks] += sizes
-
-
-def cash_needed(sizes: Floats, prices: Floats, backtest: Backtest, slips: bool = True) -> Floats:
-    """What each trade takes from the cash, costs included; negative for a sale."""
-    slippage = backtest.slippage_bps * BASIS_POINT if slips else 0.0
-    values = sizes * prices * (1 + slippage * np.sign(sizes))
-    return np.asarray(values + np.abs(values) * backtest.commission_bps * BASIS_POINT)

@@ -1,6 +1,7 @@
 """The record of a simulation, and its tables."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pandas as pd
 from plugfolio.arrays import AnyArray, Floats, Mask
 from plugfolio.data.market import Market
 from plugfolio.decision import Decision
+from plugfolio.engine.exits import Exit
+from plugfolio.engine.outcome import Rebalance, in_words
 from plugfolio.engine.rebalancer import ForcedClose
 
 
@@ -19,18 +22,24 @@ class Books:
     first_row: int
     equity: list[float] = field(default_factory=list)
     cash: list[float] = field(default_factory=list)
+    interest: list[float] = field(default_factory=list)
     fills: Floats = field(default_factory=lambda: np.zeros((0, 6)))
     """A line of row, stock, shares, price, commission and slippage for each fill."""
     decisions: dict[int, Decision] = field(default_factory=dict)
-    targets: dict[int, Floats] = field(default_factory=dict)
+    rebalances: list[Rebalance] = field(default_factory=list)
+    exits: list[Exit] = field(default_factory=list)
+    exits_judged_by_closes: bool = False
+    refused_orders: int = 0
+    analyses: dict[str, Any] = field(default_factory=dict)
     forced_closes: list[ForcedClose] = field(default_factory=list)
     fills_without_open: int = 0
     _shares: list[Floats] = field(default_factory=list)
 
-    def record(self, equity: float, cash: float, shares: Floats) -> None:
+    def record(self, equity: float, cash: float, shares: Floats, interest: float = 0.0) -> None:
         """Add the next day's close."""
         self.equity.append(equity)
         self.cash.append(cash)
+        self.interest.append(interest)
         unchanged = self._shares and (self._shares[-1] == shares).all()
         self._shares.append(self._shares[-1] if unchanged else shares.copy())
 
@@ -69,19 +78,51 @@ class Books:
         return self._table(rows, stocks, shares=shares, price=price, commission=commission)
 
     def costs(self) -> pd.DataFrame:
-        """The `commission` and `slippage` paid on each day."""
+        """The `commission`, `slippage` and net `interest` paid on each day."""
         days = self.fills[:, 0].astype(np.int64) - self.first_row
         paid = {
             name: np.bincount(days, self.fills[:, column], len(self.equity)).astype(float)
             for name, column in (("commission", 4), ("slippage", 5))
         }
-        return pd.DataFrame(paid, self.dates)
+        return pd.DataFrame(paid, self.dates).assign(interest=self.interest)
 
     def target_weights(self) -> pd.DataFrame:
         """`date,symbol,weight` for each decision day."""
-        weights = np.array(list(self.targets.values())).reshape(-1, len(self.market.symbols))
-        days, stocks = np.nonzero(weights)
-        return self._table(np.array(list(self.targets))[days], stocks, weight=weights[days, stocks])
+        rows, (targets,) = self._rebalance_arrays("targets")
+        days, stocks = np.nonzero(targets)
+        return self._table(rows[days], stocks, weight=targets[days, stocks])
+
+    def rebalance_account(self) -> pd.DataFrame:
+        """`date,symbol,forecast,before,target,filled,reason` for each stock of each rebalance."""
+        names = ("before", "targets", "reached", "hindrances")
+        rows, (before, targets, reached, hindrances) = self._rebalance_arrays(*names)
+        forecasts = np.full(targets.shape, np.nan)
+        for day, row in enumerate(rows.tolist()):
+            if row in self.decisions and (made := self.decisions[row].forecast) is not None:
+                forecasts[day, self.market.symbols.get_indexer(made.values.index)] = made.values
+        lines = np.nonzero((before != 0) | (targets != 0))
+        flags, codes = np.unique(hindrances[lines], return_inverse=True)
+        reasons = pd.Index([in_words(int(flag)) for flag in flags], dtype=str).take(codes)
+        weights = {"before": before[lines], "target": targets[lines], "filled": reached[lines]}
+        table = self._table(rows[lines[0]], lines[1], forecast=forecasts[lines], **weights)
+        return table.assign(reason=reasons)
+
+    def exit_fills(self) -> pd.DataFrame:
+        """`date,symbol,rule,level,price` for each position that an exit rule closed."""
+        columns = {
+            name: np.array([getattr(one, name) for one in self.exits])
+            for name in ("row", "stock", "rule", "level", "price")
+        }
+        return self._table(columns.pop("row"), columns.pop("stock"), **columns)
+
+    def _rebalance_arrays(self, *names: str) -> tuple[AnyArray, list[AnyArray]]:
+        """The decision rows, and decisions x symbols for each name. A day's last targets count."""
+        by_row = {rebalance.row: rebalance for rebalance in self.rebalances}
+        shape = (len(by_row), len(self.market.symbols))
+        arrays = [
+            np.reshape([getattr(one, name) for one in by_row.values()], shape) for name in names
+        ]
+        return np.array(list(by_row), dtype=np.int64), arrays
 
     def forecasts(self) -> pd.DataFrame:
         """`date,symbol,expected_return` for each decision day; `score` if it only ranks."""

@@ -27,7 +27,8 @@ class ClockFeed(bt.feed.DataBase):  # type: ignore[misc]
 
     def preload(self) -> None:
         for line in self.lines:
-            line.array = array.array("d", self.p.days)
+            line.array = array.array("d", [np.nan]) * len(self.p.days)
+        self.lines.datetime.array = array.array("d", self.p.days)
         self.home()
 
     def advance(self, *_: object, **__: object) -> None:
@@ -59,8 +60,8 @@ class _Closes:
         self._clock = clock
 
     def __getitem__(self, ago: int) -> float:
-        if ago > 0:
-            raise IndexError("that close is in the future")
+        if not -self._clock.row <= ago <= 0:  # Below the start, an index would wrap to the end.
+            raise IndexError("that close is outside the past")
         return self._values.item(self._clock.row + ago)
 
 

@@ -1,4 +1,4 @@
-"""Backtrader's market order, built without the parameter machinery."""
+"""Backtrader's order, built without the parameter machinery."""
 
 from typing import Any, Self
 
@@ -7,15 +7,14 @@ from backtrader.order import OrderData
 from backtrader.utils import AutoOrderedDict
 
 
-class MarketOrder(bt.Order):  # type: ignore[misc]
-    """The same as an order from `bt.BuyOrder` or `bt.SellOrder`, at a fifth of the cost.
+class LeanOrder(bt.Order):  # type: ignore[misc]
+    """The same as an order from `bt.BuyOrder` or `bt.SellOrder`, and much quicker to make.
 
-    Their metaclass and `__init__` spend most of a rebalance on options that it never uses.
+    Their metaclass and `__init__` would spend most of a rebalance on options that it never uses.
     """
 
     # The defaults, as class attributes, so that reading one skips `__getattr__`.
-    exectype = bt.Order.Market
-    price = pricelimit = valid = oco = trailamount = trailpercent = parent = None
+    owner = pricelimit = valid = oco = trailamount = trailpercent = parent = None
     broker = comminfo = pannotated = _plimit = None
     simulated = histnotify = triggered = False
     transmit = _active = True
@@ -23,11 +22,11 @@ class MarketOrder(bt.Order):  # type: ignore[misc]
     _limitoffset = 0.0
 
     @classmethod
-    def accepted(cls, owner: bt.Strategy, data: Any, size: float, price: float, day: float) -> Self:
+    def accepted(cls, data: Any, size: float, exectype: int, price: float, day: float) -> Self:
         """An order for `size` shares, negative to sell, that the broker has accepted."""
         order = object.__new__(cls)
         order.ref = next(cls.refbasis)
-        order.owner, order.data, order.size = owner, data, size
+        order.data, order.size, order.exectype, order.price = data, size, exectype, price
         order.ordtype = cls.Buy if size > 0 else cls.Sell
         order.status = cls.Accepted
         order.created = OrderData(day, size, price, pclose=price)

@@ -3,17 +3,23 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 import backtrader as bt
 import numpy as np
+import pandas as pd
 
-from plugfolio.arrays import Floats
+from plugfolio.arrays import Floats, Mask
 from plugfolio.components.base import ContractError, blaming
+from plugfolio.components.checks import checked_values
 from plugfolio.decision import Decider, Decision
 from plugfolio.engine.books import Books
 from plugfolio.engine.broker import Broker
-from plugfolio.engine.feeds import ClockFeed, day_numbers
-from plugfolio.engine.strategy import PortfolioStrategy
+from plugfolio.engine.feeds import Clock, ClockFeed, day_numbers
+from plugfolio.engine.full_broker import FullBroker
+from plugfolio.engine.full_feeds import StockFeed, on_one_calendar
+from plugfolio.engine.tranches import Tranches
 from plugfolio.progress import progress_bar
 
 
@@ -33,57 +39,125 @@ class Simulation:
         self.experiment = experiment = decider.experiment
         self._decider = decider
         self._decision_rows = set(experiment.decision_rows.tolist())
-        self._broker = Broker(experiment.market, experiment.config.backtest, experiment.first_row)
+        self._light = experiment.config.strategy.only_follows_decisions
+        # Indicators warm up on all the history that there is.
+        self._clock = Clock(experiment.market, experiment.first_row - 1 if self._light else -1)
+        self._broker = (Broker if self._light else FullBroker)(experiment, self._clock)
+        self._tranches = Tranches(experiment)
+        self._stocks_to_trade: Mask | None = None
         self._books = Books(experiment.market, experiment.first_row)
 
     @property
-    def _row(self) -> int:
-        return self._broker.clock.row
-
-    @property
     def is_decision_day(self) -> bool:
-        return self._row in self._decision_rows and self._broker.getvalue() > 0
+        return self._clock.row in self._decision_rows and self._broker.getvalue() > 0
+
+    def eligible_feeds(self) -> list[Any]:
+        return [self._broker.assets[stock] for stock in self.experiment.eligible(self._clock.row)]
 
     def decide(self) -> Decision:
-        """Make and record today's decision."""
-        decision = self._decider.decide(self._row, self._broker.weights())
-        self._books.decisions[self._row] = decision
-        return decision
+        """Make and record today's decision, once."""
+        row, market = self._clock.row, self.experiment.market
+        if row < self.experiment.first_row:
+            raise ContractError("decide() was called in the warm-up. Call it from next().")
+        if row not in self._books.decisions:
+            made: list[Decision] = []
 
-    def retarget(self, strategy: PortfolioStrategy, weights: Floats) -> None:
-        """Record today's targets and hand them to the broker."""
-        self._books.targets[self._row] = weights
-        self._broker.owner = strategy
-        self._broker.retarget(weights)
+            def decide_tranche(held: Floats) -> Floats:
+                made.append(self._decider.decide(row, held))
+                return market.by_column(made[-1].weights)
+
+            held = self._broker.rebalancer.weights(row)
+            weights, self._stocks_to_trade = self._tranches.targets(row, held, decide_tranche)
+            self._books.decisions[row] = replace(made[-1], weights=market.by_symbol(weights))
+        return self._books.decisions[row]
+
+    def retarget(self, weights: "pd.Series[float]") -> None:
+        """Hand today's targets to the broker."""
+        row, market = self._clock.row, self.experiment.market
+        if row < self.experiment.first_row or self._broker.getvalue() <= 0:
+            return
+        decided = self._books.decisions.get(row)
+        as_decided = decided is not None and weights is decided.weights and self._light
+        if not as_decided:
+            listed = market.symbols[market.close[row] > 0]
+            weights = checked_values(weights, listed, "target weight")
+            self._check_gross(weights, decided)
+        only = self._stocks_to_trade if as_decided else None
+        self._broker.rebalancer.retarget(row, market.by_column(weights), only)
+
+    def _check_gross(self, weights: "pd.Series[float]", decided: Decision | None) -> None:
+        config = self.experiment.config
+        limit = config.strategy.leverage * config.allocator.gross_limit
+        limit = limit if decided is None else max(limit, decided.weights.abs().sum())
+        if (gross := weights.abs().sum()) > limit + 1e-9:
+            raise ContractError(
+                f"its absolute weights add up to {gross:.6g}, above the {limit:.6g} that "
+                "[strategy] leverage allows."
+            )
 
     def run(self, progress: bool = False) -> Books:
         """Simulate from the first decision day to the last day, or until the account is empty."""
         experiment, component = self.experiment, self.experiment.config.strategy
-        cerebro = bt.Cerebro(stdstats=False)
-        cerebro.setbroker(self._broker)
-        days = day_numbers(experiment.market)[experiment.first_row : experiment.last_row + 1]
-        cerebro.adddata(ClockFeed(days=days))
-        with blaming(component):
-            strategy = component.backtrader_strategy()
-            if not issubclass(strategy, PortfolioStrategy):
-                raise ContractError(f"{strategy.__name__} is no subclass of PortfolioStrategy.")
-        cerebro.addstrategy(strategy, simulation=self)
-        with progress_bar("Simulating", len(days), progress) as advance, _fewer_collections():
-            cerebro.addanalyzer(_EndOfDay, callback=lambda: self._end_day(cerebro, advance))
+        with (
+            progress_bar("Simulating", len(experiment.dates), progress) as advance,
+            _fewer_collections(),
+        ):
+            with blaming(component):
+                cerebro = self._cerebro(advance)
             try:
-                cerebro.run()
+                (strategy,) = cerebro.run()
             except Exception:
-                with blaming(component, experiment.market.calendar[max(self._row, 0)]):
+                with blaming(component, experiment.market.calendar[max(self._clock.row, 0)]):
                     raise
         books, broker = self._books, self._broker
+        broker.rebalancer.finish()
         books.fills = np.array(broker.fills).reshape(-1, 6)
+        books.rebalances = broker.rebalancer.rebalances
         books.forced_closes = broker.rebalancer.forced_closes
         books.fills_without_open = broker.rebalancer.fills_without_open
+        if broker.exits:
+            books.exits, books.exits_judged_by_closes = (
+                broker.exits.fired,
+                broker.exits.judged_by_closes,
+            )
+        if isinstance(broker, FullBroker):
+            books.refused_orders = broker.refused_orders
+        analyzers = [one for one in strategy.analyzers if not isinstance(one, _EndOfDay)]
+        books.analyses = {type(one).__name__: one.get_analysis() for one in analyzers}
         return books
+
+    def _cerebro(self, advance: Callable[[], None]) -> bt.Cerebro:
+        experiment, component = self.experiment, self.experiment.config.strategy
+        market, strategy = experiment.market, component.backtrader_strategy()
+        if not issubclass(strategy, bt.Strategy):
+            raise ContractError(f"{strategy.__name__} is no subclass of bt.Strategy.")
+        cerebro = bt.Cerebro(stdstats=False, preload=self._light, runonce=self._light)
+        cerebro.simulation = self
+        cerebro.setbroker(self._broker)
+        if self._light:
+            days = day_numbers(market)[experiment.first_row : experiment.last_row + 1]
+            cerebro.adddata(ClockFeed(days=days))
+        else:
+            wanted = [*experiment.universe.symbols]
+            if getattr(strategy, "benchmark_feed", False) and experiment.config.backtest.benchmark:
+                wanted.append(experiment.config.backtest.benchmark)
+            for symbol in dict.fromkeys(wanted):
+                stock = list(market.symbols).index(symbol)
+                self._broker.assets[stock] = StockFeed(
+                    market, stock, self._clock, experiment.last_row
+                )
+                cerebro.adddata(self._broker.assets[stock], name=symbol)
+            strategy = on_one_calendar(strategy, self._clock, experiment.first_row)
+        cerebro.addstrategy(strategy, **component.backtrader_params())
+        cerebro.addanalyzer(_EndOfDay, callback=lambda: self._end_day(cerebro, advance))
+        for analyzer in getattr(strategy, "analyzer_classes", ()):
+            cerebro.addanalyzer(analyzer)
+        return cerebro
 
     def _end_day(self, cerebro: bt.Cerebro, advance: Callable[[], None]) -> None:
         broker = self._broker
-        self._books.record(broker.getvalue(), broker.getcash(), broker.shares)
+        broker.end_day()
+        self._books.record(broker.getvalue(), broker.getcash(), broker.shares, broker.interest)
         if broker.getvalue() <= 0:
             cerebro.runstop()
         advance()

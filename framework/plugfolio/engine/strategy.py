@@ -1,13 +1,11 @@
-"""The base of every Backtrader strategy that plugfolio runs."""
+"""The base of Backtrader strategies that use the config's components."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import backtrader as bt
-import numpy as np
 import pandas as pd
 
-from plugfolio.components.checks import checked_values
 from plugfolio.decision import Decision
 
 if TYPE_CHECKING:
@@ -17,11 +15,9 @@ if TYPE_CHECKING:
 class PortfolioStrategy(bt.Strategy):  # type: ignore[misc]
     """A Backtrader strategy with access to the config's schedule and components."""
 
-    params = (("simulation", None),)
-
     @property
     def _simulation(self) -> "Simulation":
-        simulation: Simulation = self.p.simulation
+        simulation: Simulation = self.cerebro.simulation
         return simulation
 
     @property
@@ -29,15 +25,16 @@ class PortfolioStrategy(bt.Strategy):  # type: ignore[misc]
         """Whether the schedule decides at this close."""
         return self._simulation.is_decision_day
 
+    @property
+    def eligible(self) -> list[Any]:
+        """The feeds of the stocks that may be selected today."""
+        return self._simulation.eligible_feeds()
+
     def decide(self) -> Decision:
         """Today's forecast and target weights, from the config's components."""
         return self._simulation.decide()
 
     def rebalance(self, weights: "pd.Series[float] | Mapping[str, float]") -> None:
         """Trade to these fractions of equity by symbol, and close every other holding."""
-        symbols = self._simulation.experiment.market.symbols
         given = pd.Series(weights, dtype=float) if isinstance(weights, Mapping) else weights
-        checked = checked_values(given, symbols, "target weight")
-        targets = np.zeros(len(symbols))
-        targets[symbols.get_indexer(checked.index)] = checked.to_numpy()
-        self._simulation.retarget(self, targets)
+        self._simulation.retarget(given)

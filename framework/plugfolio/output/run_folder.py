@@ -27,6 +27,7 @@ def save_run(result: Result, out: Path | None, report: bool) -> Path:
             "transactions": result.transactions,
             "targets": result.targets,
             "forecasts": result.forecasts,
+            "rebalances": result.rebalances,
             "findings": result.findings,
         }
         for name, table in tables.items():

@@ -43,6 +43,8 @@ class Grid:
     caption: str = ""
     wide: bool = False
     """Whether it needs the page's whole width."""
+    folded: bool = False
+    """Whether it stays closed until its title is clicked."""
     shade: float | None = None
     """Colour the percent cells by sign, at full strength from this size."""
 

@@ -14,6 +14,7 @@ def tear_sheet(result: Result) -> str:
             data,
             performance,
             portfolio,
+            rebalances,
             risk,
             signal,
         )
@@ -28,7 +29,8 @@ def tear_sheet(result: Result) -> str:
             result=result,
         )
         sections += [section for reply in added for section in reply]
-        sections += [rendered(data.data_quality(result)), rendered(assumptions.assumptions(result))]
+        last = [data.data_quality(result), rebalances.exits(result), rebalances.rebalances(result)]
+        sections += [rendered(section) for section in (*last, assumptions.assumptions(result))]
     cautions = [*result.warnings, *(f"A section is missing: {error}" for error in errors)]
     return page(result.config.name, _subtitle(result), _lead(result), cautions, sections)
 

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from plugfolio.errors import InputError
 from plugfolio.tables.header import ROWS_SEARCHED, Header, find_header
-from plugfolio.tables.table import Table, TableOptions
+from plugfolio.tables.table import EmptyTable, Table, TableOptions
 
 _SEPARATORS = ",;\t| "
 # A table has too little text to choose well among all encodings.
@@ -27,7 +27,7 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
     content = _as_utf8(path)
     separator, header, lines_before_data, width = _find_layout(path, content, options)
     if width is None:
-        raise InputError(f"{path} has a header but no rows of data.")
+        raise EmptyTable(path, header.names)
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:

@@ -16,7 +16,7 @@ _NAMES = {
     "low": "low, low price, tief, plus bas, mínimo, mínima, najnizszy, 最低, 最低价, 安値, 저가",
     "close": "close, close/last, close price, closing price, schlusskurs, schluss, clôture, "
     "cierre, fechamento, zamkniecie, 收盘, 收盘价, 終値, 종가, px last, last price, last, price, "
-    "zuletzt, dernier, último, kurs",
+    "quote, zuletzt, dernier, último, kurs",
     "adj_close": "adj close, adjusted close, close adj, adjusted, adj close price, "
     "adjusted close price, adjusted price",
     "volume": "volume, vol, stuecke, stücke, total traded quantity, shares traded, volumen, "
@@ -30,8 +30,8 @@ _NAMES = {
     "start_date": "start date, start, date added, added, from",
     "end_date": "end date, end, date removed, removed, to",
     "shares": "shares, quantity, qty, units, position",
-    "entry_date": "entry date",
-    "entry_price": "entry price",
+    "entry_date": "entry date, purchase date, date acquired, open date",
+    "entry_price": "entry price, average price, avg price, average cost, avg cost, purchase price",
 }
 
 

@@ -11,7 +11,7 @@ from plugfolio.errors import InputError
 from plugfolio.tables.delimited import read_delimited
 from plugfolio.tables.header import ROWS_SEARCHED, find_header, share_of_known_names
 from plugfolio.tables.symbols import tidy_text
-from plugfolio.tables.table import Table, TableOptions
+from plugfolio.tables.table import EmptyTable, Table, TableOptions
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -26,7 +26,7 @@ def read_table(source: Path | pd.DataFrame, options: TableOptions | None = None)
     else:
         table = _read_file(source, options)
     if not len(table):
-        raise InputError(f"{table.source} has a header but no rows of data.")
+        raise EmptyTable(table.source, table.names)
     return table
 
 
@@ -113,17 +113,19 @@ def _read_spreadsheet(path: Path, options: TableOptions) -> Table:
     except python_calamine.CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from None
     tables = {
-        name: table for name, rows in sheets.items() if (table := _sheet(path, rows, options))
+        name: table
+        for name, rows in sheets.items()
+        if (table := _sheet(path, rows, options)) is not None
     }
     keyed = {n: t for n, t in tables.items() if t.find_all("date") or t.find_all("symbol")}
-    tables = keyed or tables
+    tables = {name: table for name, table in keyed.items() if len(table)} or keyed or tables
     if len(tables) > 1:
         raise InputError(
             f"{path} has a table on several sheets ({', '.join(tables)}). "
             "Save each as a file of its own."
         )
     if not tables:
-        raise InputError(f"{path} has no rows of data.")
+        raise InputError(f"{path} is empty.")
     return next(iter(tables.values()))
 
 

@@ -16,6 +16,14 @@ from plugfolio.tables.numbers import DecimalMark, parse_numbers
 from plugfolio.tables.symbols import symbol_problem, tidy_text
 
 
+class EmptyTable(InputError):
+    """A table with a header and nothing under it."""
+
+    def __init__(self, source: object, names: Sequence[str] = ()) -> None:
+        super().__init__(f"{source} has a header but no rows of data.")
+        self.names = names
+
+
 @dataclass(frozen=True)
 class TableOptions:
     """What to assume where a file is ambiguous."""

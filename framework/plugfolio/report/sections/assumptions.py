@@ -17,6 +17,7 @@ _FILLS = {
     "next-close": "At the next day's close.",
     "same-close": "At the close of the decision day itself.",
 }
+_IDLE_WITHOUT = {"correlation_days": "most_correlated", "hedge_days": "hedge"}
 
 
 def assumptions(result: Result) -> Section:
@@ -30,7 +31,7 @@ def assumptions(result: Result) -> Section:
         "Selection": _described(config.select),
         "Allocator": _described(config.allocator),
         "Strategy": _described(config.strategy),
-        "Decisions": counted(len(result.books.targets), "day"),
+        "Decisions": counted(len(result.books.rebalances), "day"),
         "Fills": f"{_FILLS[backtest.fill]} Fractional shares; sales come before purchases.",
         "Costs": f"{backtest.commission_bps:g} bps commission and {backtest.slippage_bps:g} bps "
         "slippage on each trade. No taxes.",
@@ -58,8 +59,9 @@ def _described(settings: Settings | None) -> str:
     if settings is None:
         return ""
     given = {key: value for key, value in settings if type(settings).model_fields[key].repr}
-    if not getattr(settings, "most_correlated", True):
-        del given["correlation_days"]
+    for idle, switch in _IDLE_WITHOUT.items():
+        if switch in given and not given[switch]:
+            given.pop(idle, None)
     parameters = _value({key: value for key, value in given.items() if value not in (None, (), {})})
     if not isinstance(settings, Component):
         return parameters

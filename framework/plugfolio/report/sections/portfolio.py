@@ -66,6 +66,7 @@ def trading(result: Result) -> Section:
     if result.transactions.empty:
         return Section("Turnover and costs", [])
     equity, costs = result.equity["equity"], result.books.costs().rename(columns=str.capitalize)
+    costs = costs if costs["Interest"].any() else costs.drop(columns="Interest")
     turnover = daily_turnover(result.transactions, equity)
     trades = result.transactions.groupby("date").size().reindex(equity.index, fill_value=0)
     share = costs.sum(axis=1) / equity.where(equity > 0)

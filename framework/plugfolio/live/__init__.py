@@ -1,0 +1,1 @@
+"""Tomorrow's orders, from the decision that a backtest would make today."""
