@@ -72,7 +72,12 @@ def forecast(
     if made is None:
         raise InputError(f"No stock is eligible on {day:%Y-%m-%d}.")
     values = made.values.rename(made.column).rename_axis("symbol")
-    warnings = [*experiment.universe.warnings, *split_warnings(experiment, [row]), *made.fallbacks]
+    warnings = [
+        *experiment.data_notes,
+        *experiment.universe.warnings,
+        *split_warnings(experiment, [row]),
+        *made.fallbacks,
+    ]
     values.attrs.update(date=day, horizon=made.horizon, warnings=warnings)
     return values
 

@@ -35,13 +35,15 @@ def data_convert(
     """The prices in long form, written to `out` if that names a .csv or .parquet file."""
     if out is not None:
         _require_writable(Path(out), data, overwrite)
-    frame = _as_prices(data, options, lot_size).to_frame(extra_columns)
+    prices = _as_prices(data, options, lot_size)
+    frame = prices.to_frame(extra_columns)
     if out is not None:
         with replacing_file(Path(out)) as draft:
             if Path(out).suffix.lower() == ".csv":
                 write_csv(frame, draft)
             else:
                 frame.to_parquet(draft, index=False)
+    frame.attrs["warnings"] = list(prices.notes)
     return frame
 
 
@@ -58,7 +60,7 @@ def _require_writable(out: Path, data: PricesLike, overwrite: bool) -> None:
         raise InputError(f"{out} must end in .csv or .parquet.")
     if not out.exists():
         return
-    if not isinstance(data, Prices | pd.DataFrame) and any(map(out.samefile, price_files(data))):
+    if not isinstance(data, Prices | pd.DataFrame) and any(map(out.samefile, price_files(data)[0])):
         raise InputError(f"{out} is one of the files to convert. Name another.")
     if not overwrite:
         raise InputError(f"{out} exists already. Name a new file, or add --overwrite.")

@@ -134,6 +134,8 @@ class Experiment:
         """Refuse a day before any stock has the history that the components ask for."""
         if row < self.first_usable_row:
             usable = self.market.calendar[self.first_usable_row]
+            if not self.market.member[row].any():
+                raise InputError(f"No stock is a member at {what}; one is from {usable:%Y-%m-%d}.")
             raise InputError(
                 f"Too little history at {what}: the config needs "
                 f"{counted(self.lookback, 'trading day')} of prices, and no stock of the universe "

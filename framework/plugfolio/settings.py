@@ -1,6 +1,6 @@
 """The base of every config table and component: frozen, validated and strict about keys."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -59,14 +59,36 @@ class Settings(BaseModel):
         if isinstance(value, Path):
             folder: Path = (info.context or {}).get("folder") or Path.cwd()
             return (folder / value.expanduser()).absolute()
-        if isinstance(value, list | tuple) and value and isinstance(value[0], Path):
-            return type(value)(cls._anchor_paths(path, info) for path in value)
+        if type(value) in (list, tuple, set, frozenset):
+            return type(value)(cls._anchor_paths(item, info) for item in value)
+        if type(value) is dict:
+            return {key: cls._anchor_paths(item, info) for key, item in value.items()}
         return value
+
+    def leaves(self) -> Iterator[Any]:
+        """Every parameter's value, and all that is nested in lists, tables and models."""
+        return _leaves(self)
+
+    def paths(self) -> list[Path]:
+        """The files and folders that the parameters name."""
+        return [value for value in self.leaves() if isinstance(value, Path)]
 
     def as_table(self) -> dict[str, Any]:
         """Every parameter that has a value, as plain data that TOML can hold."""
-        values = {key: getattr(self, key) for key in type(self).model_fields}
+        values = {key: vars(self)[key] for key in type(self).model_fields}
         return {key: _plain(value) for key, value in values.items() if value is not None}
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, BaseModel):
+        value = [vars(value)[key] for key in type(value).model_fields]
+    elif isinstance(value, Mapping):
+        value = list(value.values())
+    elif isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    for item in value if isinstance(value, list | tuple) else ():
+        yield from _leaves(item)
 
 
 def _takes_bool(annotation: Any) -> bool:

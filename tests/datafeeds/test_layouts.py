@@ -174,3 +174,11 @@ def test_real_vendor_files(reference):
         frames["yfinance_multi_ticker_excel_resaved"],
     )
     pd.testing.assert_frame_equal(original, resaved, rtol=0.01)
+
+
+def test_a_listed_split_that_was_not_applied_stops_the_run():
+    rows = ["2024-01-15,40,0,0", "2024-01-16,40,0,0", "2024-01-17,10,0,4"]
+    with pytest.raises(InputError, match="4-for-1 split"):
+        plugfolio.run(
+            data={"path": write("X.csv", "\n".join(["Date,Close,Dividends,Stock Splits", *rows]))}
+        )

@@ -21,7 +21,7 @@ def read(text, encoding="utf-8", name="X.csv", **options):
 
 DATE_SPELLINGS = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y", "%m/%d/%y",
-    "%y-%m-%d", "%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%a, %d %b %Y", "%d%b%Y", "%Y年%m月%d日",
+    "%y-%m-%d", "%y%m%d", "%Y%m%d%H%M%S", "%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%a, %d %b %Y", "%d%b%Y", "%Y年%m月%d日",
     "%Y-%m-%d 00:00:00+09:00", "%Y-%m-%dT23:30:00.000-05:00", "%m/%d/%Y 4:00 PM",
 ]  # fmt: skip
 
@@ -211,3 +211,69 @@ def test_data_past_the_limit_is_refused_before_it_is_read(monkeypatch):
         for path in Path().glob(f"{name}.*"):
             with pytest.raises(InputError, match="symbol-days"):
                 read_prices(path)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "date,1. open,2. high,3. low,4. close,5. volume",
+        "Index,X.Open,X.High,X.Low,X.Close,X.Volume",
+        "Date,Open_X,High_X,Low_X,Close_X,Volume_X",
+    ],
+)
+def test_fields_with_a_prefix_or_a_symbol(header):
+    (bar,) = (
+        read(f"{header}\n2024-01-15,10,12,9,11,500\n").drop(columns=["date", "adj_close"]).values
+    )
+    assert list(bar) == ["X", 10, 12, 9, 11, 500]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "date,o,h,l,c",
+        "date,A,B,C,A_volume",
+        "date,a,b,Settle,Open Interest",
+        "DATE,OPEN,HIGH,LOW,X",
+    ],
+)
+def test_fields_are_never_taken_for_stocks(header):
+    with pytest.raises(InputError, match="has no price column"):
+        read(f"{header}\n2024-01-15,1,2,3,4\n")
+
+
+def test_row_counters_are_no_stocks_and_tickers_no_headings():
+    assert list(read("Unnamed: 0,index,date,A\n1,1,2024-01-15,5\n")["symbol"]) == ["A"]
+    assert list(read(",DATA,TIC,VOL\n2024-01-15,5,6,7\n")["symbol"]) == ["DATA", "TIC", "VOL"]
+    with pytest.raises(InputError, match="LAST could be the close"):
+        read("date,AAPL,LAST\n2024-01-15,5,6\n")
+
+
+def test_a_later_cell_does_not_decide_whether_an_extra_column_counts():
+    rows = ["2024-01-15,5,12.5,100,x", "2024-01-16,5,NM,100,y", "2024-01-17,5,inf,100,z"]
+    prices = read_prices(write("X.csv", "\n".join(["date,close,P/E,shares,note", *rows])))
+    assert list(prices.columns) == ["close", "p_e", "shares"]
+    np.testing.assert_equal(prices.columns["p_e"].ravel(), [12.5, np.nan, np.nan])
+    assert prices.notes == (
+        "X.csv, line 3: 'NM' in column 'P/E' is no number and counts as blank.",
+    )
+
+
+def test_dates_that_would_be_misread():
+    months = pd.date_range("2018-01-01", periods=48, freq="MS").delete(20).strftime("%d/%m/%Y")
+    tokyo_midnights = (
+        pd.bdate_range("2024-01-08", periods=15, tz="Asia/Tokyo").as_unit("s").astype(int)
+    )
+    for dates, message in ((months, "nothing in the file tells"), (tokyo_midnights, "a day early")):
+        with pytest.raises(InputError, match=message):
+            read("date,close\n" + "".join(f"{date},5\n" for date in dates))
+    assert read("date,close\n03. Mai 2024,5\n")["date"][0] == pd.Timestamp("2024-05-03")
+    periods = pd.DataFrame({"A": [1]}, pd.period_range("2024-01-15", periods=1, freq="D"))
+    assert plugfolio.prices_from_frame(periods).dates[0] == pd.Timestamp("2024-01-15")
+
+
+def test_nothing_is_dropped_silently():
+    write("folder/A.csv", CLEAN), write("folder/B.csv.gz", ""), write("folder/README.md", "")
+    assert read_prices("folder").notes == ("Files of other kinds were not read: B.csv.gz.",)
+    with pytest.raises(InputError, match="line 3: the row has 1 fields"):
+        read("symbol,date,close\nA,2024-01-15,5\nA;2024-01-16;6\n")

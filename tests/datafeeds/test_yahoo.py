@@ -157,6 +157,16 @@ def test_an_unknown_symbol_does_not_shrink_the_universe(yahoo):
         (lambda reply: reply["meta"].update(firstTradeDate=stamp("2020-01-01")), "starts late"),
         (lambda reply: reply["meta"].update(regularMarketTime=stamp("2024-06-01")), "ends early"),
         (lambda reply: reply["indicators"].pop("adjclose"), "no adjusted closes"),
+        (
+            lambda reply: reply["indicators"]["adjclose"][0]["adjclose"].__setitem__(59, None),
+            "no adjusted closes",
+        ),
+        (
+            lambda reply: reply["indicators"]["quote"][0]["close"].__setitem__(
+                slice(5, 55), [None] * 50
+            ),
+            "blank",
+        ),
     ],
 )
 def test_a_partial_reply_is_not_stored(yahoo, damage, message):

@@ -18,7 +18,7 @@ from plugfolio import (
 )
 from plugfolio.forecasting.cache import cache_folder, cache_size
 from plugfolio_plugins.signals.dmd.delayed import GEDMD
-from tests.support.markets import factor_closes, long_bars, typed
+from tests.support.markets import factor_closes, long_bars, typed, write
 from tests.support.plugins import install, restart, signal_plugin
 
 PRICES = typed(A=[10, 11, 12], B=[20, 19, 18])
@@ -253,3 +253,34 @@ class TestCache:
         monkeypatch.setenv("PLUGFOLIO_CACHE_MB", "0")
         assert self.computes() and self.computes(backtest={"seed": 1}) and self.computes()
         assert cache_size() > 0 and cli("cache", "--clear").status == 0 and cache_size() == 0
+
+
+def test_the_cache_key_holds_helper_modules_and_nested_paths(tmp_path, monkeypatch):
+    source = """
+    import os, cache_helper as helper
+    import pandas as pd
+    from pathlib import Path
+
+    class Model(SignalModel):
+        name = "helped"
+        files: dict[str, Path]
+
+        def predict(self, history):
+            return Forecast(pd.Series(helper.VALUE * float(self.files["x"].read_text()), history.symbols), 1)
+
+    @hookimpl
+    def plugfolio_signal_models():
+        return [Model]
+    """
+    plugin = install(source, "acme", tmp_path, monkeypatch)
+    config = write(
+        "project/c.toml",
+        '[data]\nname = "sample"\n[signal]\nname = "helped"\nfiles = { x = "x.txt" }\n',
+    )
+    for value, factor in ((1, 1), (2, 1), (2, 3)):
+        helper = write(plugin.with_name("cache_helper.py"), f"VALUE = {value}")
+        write("project/x.txt", str(factor))
+        for path in (plugin, helper):
+            restart(path, monkeypatch)
+        assert plugfolio.forecast(config)["KO"] == value * factor
+    assert len(list(cache_folder().iterdir())) == 3

@@ -63,3 +63,15 @@ def test_a_forecast_does_not_replace_another_kind_of_file(cli):
     path = write("prices.csv", "date,close\n")
     assert cli("forecast", "momentum", "--out", path).status == 2
     assert path.read_text() == "date,close\n"
+
+
+def test_inputs_are_never_replaced(cli):
+    run("out")
+    before = contents("out")
+    assert (
+        "reads prices.parquet" in cli("run", "out/config.toml", "--out", "out", "--no-report").err
+    )
+    mine = write("mine.csv", "\ndate,close\n2024-01-15,5\n")
+    assert cli("data", "check", mine, "--out", mine).status == 2
+    assert cli("data", "check", mine, "--out", mine / "below.csv").status == 2
+    assert contents("out") == before and mine.read_text().endswith("5\n")

@@ -52,7 +52,15 @@ def test_a_run_reports_only_findings_on_its_holdings():
 
 
 @pytest.mark.parametrize(
-    ("after", "kind"), [(51, "2-for-1"), (66, "3-for-2"), (14, "7-for-1"), (990, "1-for-10")]
+    ("after", "kind"),
+    [
+        (51, "2-for-1"),
+        (66, "3-for-2"),
+        (14, "7-for-1"),
+        (990, "1-for-10"),
+        (900, "1-for-9"),
+        (54.5, "2-for-1"),
+    ],
 )
 def test_a_split_is_never_booked(after, kind):
     prices = unadjusted(A=[100, 100, 100, after], B=[5] * 4)
@@ -105,3 +113,16 @@ def test_real_faults_show(reference, cli):
 
     assert having("odd calendar") == {"AET", "CA", "DXC", "ESRX", "PX"}
     assert {"PX", "COL", "CA"} <= having("jump") and having("thin") == {"CA", "COL"}
+
+
+def test_a_split_behind_a_later_decision_is_a_warning():
+    members = write("m.csv", "symbol,start_date,end_date\nA,2020-01-01,\nB,2024-01-08,\n")
+    config = {
+        "universe": {"membership": members},
+        "signal": {"name": "momentum", "days": 2},
+        "strategy": {"every": 1},
+    }
+    result = plugfolio.run(config, data=unadjusted(A=[5] * 7, B=[1] * 4 + [10] * 3))
+    assert any(
+        "like splits" in warning and "B 2024-01-05" in warning for warning in result.warnings
+    )

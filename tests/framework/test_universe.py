@@ -95,3 +95,15 @@ def test_real_membership(reference):
     longer = with_files("sp500_2021.parquet", "benchmarks.parquet")
     assert longer.metrics == result.metrics and longer.warnings == result.warnings
     pd.testing.assert_frame_equal(longer.equity, result.equity, check_exact=True)
+
+
+def test_a_narrowed_universe_is_judged_by_its_own_members():
+    members = write("members.csv", MEMBERSHIP)
+    result = run(membership=members, symbols="A")
+    assert set(result.coverage) == {1} and any("lacks 1 member" in w for w in result.warnings)
+    with pytest.raises(InputError, match="the membership has no NA"):
+        run(membership=members, symbols=["A", "NA"])
+    table = write("constituents.csv", CONSTITUENTS)
+    assert "membership has no row for 2 stocks" in run(membership=members, table=table).warnings[0]
+    with pytest.raises(InputError, match="the table has no SPY"):
+        run(table=table, symbols=["A", "SPY"], where={"sector": "Energy"})

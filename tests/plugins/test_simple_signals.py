@@ -44,6 +44,14 @@ def test_precomputed_uses_what_was_known_and_has_not_expired(date, parameters, e
     assert precomputed(date, **parameters) == expected
 
 
+@pytest.mark.parametrize(
+    ("time", "usable"), [("16:00:00", True), ("21:30:00-05:00", False), ("4:30 PM", False)]
+)
+def test_a_value_stamped_after_the_close_waits_a_day(time, usable):
+    rows = f"date,symbol,score\n2024-01-02 {time},A,1\n"
+    assert bool(precomputed("2024-01-02", rows)) == usable and precomputed("2024-01-03", rows)
+
+
 def test_rows_from_before_the_data_age_too():
     rows = "date,symbol,score\n2023-06-01,A,1\n2023-12-29,B,2\n"
     assert precomputed("2024-01-02", rows) == {"B": 2}

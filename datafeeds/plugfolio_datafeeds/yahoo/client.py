@@ -45,7 +45,7 @@ class Download:
     through: dt.date
     """The last date whose trading had ended when it was downloaded."""
     blanked: int
-    """How many prices Yahoo gave as zero or less. They are blank in `bars`."""
+    """How many prices Yahoo gave as blank, zero or less. `bars` does not have them."""
 
 
 def download(symbol: str) -> Download:
@@ -73,8 +73,8 @@ def _attempt(symbol: str) -> Download:
             raise (UnknownSymbol if absent else DownloadError)(error.rationale) from None
         except Exception as error:  # yfinance passes on whatever its HTTP library raises.
             raise DownloadError(f"{type(error).__name__}: {error}") from None
-    _require_whole(reply, about)
     through = _last_finished_day(about)
+    _require_whole(reply, about, through)
     bars = reply[list(_COLUMNS)].rename(columns=_COLUMNS).astype(float)
     bars = bars.tz_localize(None).rename_axis("date").loc[: pd.Timestamp(through)]
     prices = bars.drop(columns="volume")
@@ -82,7 +82,7 @@ def _attempt(symbol: str) -> Download:
     bars = bars.dropna(subset=["close", "adj_close"]).reset_index()
     if bars.empty:
         raise UnknownSymbol("no finished day with a price")
-    return Download(bars, through, int((prices <= 0).sum().sum()))
+    return Download(bars, through, int((prices <= 0).sum().sum() + prices["close"].isna().sum()))
 
 
 @contextmanager
@@ -101,10 +101,12 @@ def _yfinance() -> Iterator[Any]:
         yfinance.config.debug.hide_exceptions, logger.disabled = before
 
 
-def _require_whole(reply: pd.DataFrame, about: Mapping[str, Any]) -> None:
+def _require_whole(reply: pd.DataFrame, about: Mapping[str, Any], through: dt.date) -> None:
     priced = reply.dropna(subset="Close")
-    if priced.empty:
-        raise DownloadError("the reply has no prices")
+    if 2 * len(priced) <= len(reply):
+        raise DownloadError("most of the reply is blank")
+    if priced["Adj Close"].loc[: str(through)].isna().any():
+        raise DownloadError("some days of the reply have no adjusted closes")
     first_trade, last_trade = about.get("firstTradeDate"), about.get("regularMarketTime")
     oldest = pd.Timestamp.now("UTC") - _LONGEST_HISTORY
     if first_trade is not None and reply.index[0] > max(first_trade, oldest) + _LATE_START:

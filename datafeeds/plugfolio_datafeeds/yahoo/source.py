@@ -37,5 +37,7 @@ class Yahoo(DataSource):
                 "`plugfolio data fetch`, or [data] refresh = true, brings all up to date."
             )
         if len(blanked := stored.index[stored["blanked"] > 0]):
-            notes.append(f"Yahoo gave prices of zero or less, now blank, for {listing(blanked)}.")
+            notes.append(
+                f"Yahoo gave some prices as blank, zero or less, now blank, for {listing(blanked)}."
+            )
         return replace(prices.until(pd.Timestamp(through)), notes=tuple(notes))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from plugfolio.analysis.data_checks import unlisted_members
 from plugfolio.analysis.split_guard import split_warnings
 from plugfolio.engine.books import Books
 from plugfolio.errors import counted, listing
@@ -65,6 +66,11 @@ def _about_the_data(result: "Result") -> Iterator[str]:
             "The universe was still chosen with hindsight: the run has prices for only "
             f"{result.coverage.min():.1%} of the members on {result.coverage.idxmin():%Y-%m-%d}. "
             "The missing stocks tend to be those that failed or were bought."
+        )
+    elif unlisted := unlisted_members(experiment):
+        yield (
+            "The universe was still chosen with hindsight: its list lacks "
+            f"{counted(len(unlisted), 'member')} of those years, such as {listing(unlisted[:5])}."
         )
     yield from split_warnings(experiment, experiment.decision_rows.tolist())
     market = experiment.market

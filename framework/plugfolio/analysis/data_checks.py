@@ -28,13 +28,27 @@ def held_findings(books: Books) -> pd.DataFrame:
     return found.iloc[np.flatnonzero(touches)].sort_values(["first", "symbol"], ignore_index=True)
 
 
+def unlisted_members(experiment: Experiment) -> list[str]:
+    """Members during the run that `symbols` does not name, or that `where` knows nothing about."""
+    universe, settings = experiment.universe, experiment.config.universe
+    if universe.membership is None or not (settings.symbols or settings.where):
+        return []
+    accounted = {*universe.symbols, *universe.unpriced, *universe.left_out}
+    others = pd.Index(sorted(set(universe.membership.symbols) - accounted), dtype=object)
+    return list(
+        others[np.flatnonzero(universe.membership.on(experiment.dates, others).any(axis=0))]
+    )
+
+
 def member_coverage(experiment: Experiment, rows: list[int]) -> "pd.Series[float] | None":
     """On each of these days, the share of the members that the run has prices for."""
     universe, market = experiment.universe, experiment.market
     if universe.membership is None:
         return None
     dates = market.calendar[rows]
-    members = pd.Index(sorted(set(universe.membership.symbols) - universe.left_out), dtype=object)
-    total = universe.membership.on(dates, members).sum(axis=1)
+    members = (
+        set(universe.membership.symbols) - universe.left_out - set(unlisted_members(experiment))
+    )
+    total = universe.membership.on(dates, pd.Index(sorted(members), dtype=object)).sum(axis=1)
     priced = (market.member[rows] & (market.days_missing[rows] <= LONGEST_BRIDGE)).sum(axis=1)
     return pd.Series(np.where(total > 0, priced / np.maximum(total, 1), 1.0), dates)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from plugfolio.cli.options import Decimal, Order
-from plugfolio.cli.terminal import emit_csv, print_table
+from plugfolio.cli.terminal import emit_csv, print_table, print_warnings
 from plugfolio.data.prices import BAR_COLUMNS
 from plugfolio.data_api import data_check, data_convert
 from plugfolio.errors import InputError, counted, suggestion
@@ -49,6 +49,7 @@ def check(
         symbols[column] = [shown(date, "date") for date in symbols[column]]
     print_table(symbols.rename(columns=lambda name: name.replace("_", " ")), numbers_from=3)
     typer.echo(f"\n{counted(len(symbols), 'symbol')}, {counted(len(findings), 'finding')}.")
+    print_warnings(report.notes)
     latest = findings.groupby(["symbol", "kind"]).tail(_FINDINGS_A_SYMBOL)
     for symbol, kind, first, last, detail in latest.itertuples(index=False):
         until = "" if first == last else f" to {last:%Y-%m-%d}"
@@ -72,6 +73,7 @@ def convert(
     """Write prices as one long table: date,symbol,open,high,low,close,adj_close,volume."""
     options = TableOptions(_headings(columns), date_order, decimal)
     frame = data_convert(paths, out, options, lot_size, overwrite, extra_columns)
+    print_warnings(frame.attrs["warnings"], err=True)
     symbols = counted(frame["symbol"].nunique(), "symbol")
     typer.echo(f"Wrote {counted(len(frame), 'row')} of {symbols} to {out}.")
 

@@ -45,7 +45,7 @@ def emit_csv(frame: pd.DataFrame, out: Path | None) -> None:
     if out.is_file():
         with out.open("rb") as file:
             first_line = file.readline(1000).strip()
-        if first_line and first_line != ",".join(frame.columns).encode():
+        if out.stat().st_size and first_line != ",".join(frame.columns).encode():
             raise InputError(f"{out} holds something else, which would be lost. Name another file.")
     with replacing_file(out) as draft:
         write_csv(frame, draft)

@@ -74,26 +74,21 @@ class Component(Settings):
         """The name, or the class's name for an object that was never registered."""
         return getattr(self, "name", type(self).__name__)
 
-    def parts(self) -> Iterator["Component"]:
+    def parts(self) -> list["Component"]:
         """This component and those nested in its parameters."""
-        yield self
-        for key in type(self).model_fields:
-            value = getattr(self, key)
-            for item in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(item, Component):
-                    yield from item.parts()
+        return [value for value in self.leaves() if isinstance(value, Component)]
 
     def fresh(self) -> Self:
         """A copy with the same parameters and nothing remembered from earlier calls."""
-        values: dict[str, Any] = {
-            key: _fresh(getattr(self, key)) for key in type(self).model_fields
-        }
+        values: dict[str, Any] = {key: _fresh(vars(self)[key]) for key in type(self).model_fields}
         return self.model_construct(set(self.model_fields_set), **values)
 
 
 def _fresh(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_fresh, value))
+    if type(value) is dict:
+        return {key: _fresh(item) for key, item in value.items()}
     return value.fresh() if isinstance(value, Component) else value
 
 

@@ -143,8 +143,7 @@ class Config(Settings):
 
     def components(self) -> list[Component]:
         """Every component in the config, nested ones included."""
-        tops = (self.data, self.signal, self.allocator, self.strategy)
-        return [part for top in tops if top is not None for part in top.parts()]
+        return [value for value in self.leaves() if isinstance(value, Component)]
 
     def fresh(self) -> Self:
         """A copy whose components remember nothing from an earlier run."""

@@ -10,7 +10,7 @@ from plugfolio.arrays import Floats, Ints
 from plugfolio.data.bars import Bars
 from plugfolio.data.limits import require_within_limit
 from plugfolio.data.prices import BAR_COLUMNS, Prices
-from plugfolio.errors import InputError
+from plugfolio.errors import InputError, counted
 from plugfolio.tables.symbols import comparable
 
 
@@ -45,7 +45,9 @@ def assemble(tables: Sequence[Bars]) -> Prices:
             columns[name] = np.ascontiguousarray(merged.reshape(len(symbols), len(dates)).T)
     if np.isnan(columns["close"]).all():
         raise InputError(f"{tables[0].source} holds no price: every close is blank.")
-    prices = Prices(dates, pd.Index(symbols, dtype=object), columns)
+    notes = [note for bars in tables for note in bars.notes]
+    more = [f"{counted(len(notes) - 1, 'more column')} had such cells."] if notes[1:] else []
+    prices = Prices(dates, pd.Index(symbols, dtype=object), columns, notes=(*notes[:1], *more))
     _refuse_misspelt_symbols(prices)
     return prices
 

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from plugfolio.arrays import Days, Floats, Ints
+from plugfolio.data import layout
+from plugfolio.data.daily import require_daily
 from plugfolio.data.prices import BAR_COLUMNS, PRICE_COLUMNS
-from plugfolio.errors import InputError, listing
-from plugfolio.tables.names import KNOWN_NAMES, folded
+from plugfolio.errors import InputError
+from plugfolio.tables.names import NAMES_OF_ROLE, folded
 from plugfolio.tables.symbols import symbol_problem
 from plugfolio.tables.table import Table
 
@@ -19,7 +20,11 @@ from plugfolio.tables.table import Table
 _HEADINGS_OF_LOTS = ({"vol", "tscode"}, {"成交量", "换手率"})
 # yfinance's history() lists these beside closes that include them already.
 _HEADINGS_OF_ADJUSTED = {"dividends", "stocksplits"}
-_TICKERS_LIKE_HEADINGS = ("LOW", "OPEN")
+_NAMES_OF_BARS = {
+    name
+    for role in ("date", "symbol", *BAR_COLUMNS, "adj_open", "adj_high", "adj_low", "adj_volume")
+    for name in NAMES_OF_ROLE[role]
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,43 +38,42 @@ class Bars:
     columns: dict[str, Floats]
     source: str
     place_of: Callable[[int], str]
+    notes: list[str]
 
 
 def read_bars(table: Table, own_symbol: str | None, lot_size: float | None = None) -> Bars:
     """`own_symbol` names the prices if the table does not."""
-    date_column = _date_column(table)
+    date_column = layout.date_column(table)
+    table = layout.with_symbols_from_headings(table, date_column)
     (days,) = table.dates(date_column, daily=True)
-    has_close = bool(table.find_all("close") or table.find_all("adj_close"))
+    has_close, notes = layout.has_close(table), list[str]()
     if table.tickers is not None or not has_close:
         symbols, columns = _side_by_side(table, date_column, has_close)
         codes = np.repeat(np.arange(len(symbols)), len(table))
-        _require_daily(table, date_column, days, np.zeros(len(table), dtype=np.int64))
+        require_daily(table, date_column, days, np.zeros(len(table), dtype=np.int64))
         days = np.tile(days, len(symbols))
     else:
         codes, symbols = _symbols_of_rows(table, own_symbol)
-        _require_daily(table, date_column, days, codes)
-        columns = _columns_of_rows(table, date_column)
+        require_daily(table, date_column, days, codes)
+        columns = _columns_of_rows(table)
+        extras, notes = _extra_columns(table, date_column)
+        columns = extras | columns
 
     headings = {folded(name) for name in table.names}
     if "volume" in columns:
         in_lots = any(pair <= headings for pair in _HEADINGS_OF_LOTS)
         if (shares_a_lot := lot_size or (100 if in_lots else 1)) != 1:
             columns["volume"] = columns["volume"] * shares_a_lot
-    if "adj_close" not in columns and headings >= _HEADINGS_OF_ADJUSTED:
-        columns["adj_close"] = columns["close"]
-    rows, place_of_row = len(table), table.place_of
     _complete_close(table, columns)
-    return Bars(days, codes, symbols, columns, table.source, lambda at: place_of_row(at % rows))
-
-
-def _date_column(table: Table) -> int:
-    """The column named as dates, or else one with no name, as pandas writes its index."""
-    unnamed = [index for index, name in enumerate(table.names) if folded(name) in ("", "index")]
-    named = table.find("date")
-    # DAY is also a ticker, so a column of that name gives way to an unnamed one.
-    if unnamed and (named is None or table.names[named] == "DAY"):
-        return unnamed[0]
-    return table.need("date")
+    rows, place_of = len(table), table.place_of
+    bars = Bars(days, codes, symbols, columns, table.source, lambda at: place_of(at % rows), notes)
+    if (
+        "adj_close" not in columns
+        and headings >= _HEADINGS_OF_ADJUSTED
+        and _splits_are_applied(bars)
+    ):
+        columns["adj_close"] = columns["close"]
+    return bars
 
 
 def _symbols_of_rows(table: Table, own_symbol: str | None) -> tuple[Ints, list[str]]:
@@ -87,7 +91,7 @@ def _symbols_of_rows(table: Table, own_symbol: str | None) -> tuple[Ints, list[s
     return np.broadcast_to(np.int64(0), len(table)), [own_symbol]
 
 
-def _columns_of_rows(table: Table, date_column: int) -> dict[str, Floats]:
+def _columns_of_rows(table: Table) -> dict[str, Floats]:
     found = {role: table.find(role) for role in BAR_COLUMNS}
     if found["close"] is None:
         # With no raw close to scale them by, only adjusted opens and so on can be used.
@@ -100,13 +104,40 @@ def _columns_of_rows(table: Table, date_column: int) -> dict[str, Floats]:
     columns = dict(zip(roles, table.numbers(*roles.values()), strict=True))
     for role, values in columns.items():
         _require_positive(table, role, roles[role], values)
-    used = {date_column, table.find("symbol"), *roles.values()}
-    for column, name in enumerate(table.names):
-        if column not in used and folded(name) and folded(name) not in KNOWN_NAMES - {"score"}:
-            with suppress(InputError):  # A column of text is no data for a model.
-                key = re.sub(r"\W+", "_", name.casefold()).strip("_")
-                columns.setdefault(key, table.numbers(column)[0])
     return columns
+
+
+def _extra_columns(table: Table, date_column: int) -> tuple[dict[str, Floats], list[str]]:
+    """The other columns that hold numbers, and a note on each that holds something else too.
+
+    Each cell is judged alone, so that a later one cannot decide whether an earlier one counts.
+    """
+    used = {date_column, *map(table.find, ("symbol", *BAR_COLUMNS))}
+    columns, notes = {}, []
+    for column, name in enumerate(table.names):
+        if column in used or folded(name) in _NAMES_OF_BARS or layout.is_nameless(name):
+            continue
+        values, unreadable = table.numbers_or_blanks(column)
+        if (key := re.sub(r"\W+", "_", name.casefold()).strip("_")) and not np.isnan(values).all():
+            columns[key] = values
+            if unreadable.any():
+                error = table.error(
+                    int(unreadable.argmax()), "is no number and counts as blank", column
+                )
+                notes.append(str(error).replace(table.source, Path(table.source).name))
+    return columns, notes
+
+
+def _splits_are_applied(bars: Bars) -> bool:
+    """Whether no close falls by the ratio of the split that is listed beside it."""
+    ratios, close = bars.columns.get("stock_splits", np.zeros(0)), bars.columns["close"]
+    for entry in np.flatnonzero((ratios > 0) & (np.abs(ratios - 1) > 0.2)):
+        earlier = (bars.codes == bars.codes[entry]) & (bars.days < bars.days[entry]) & (close > 0)
+        if earlier.any():
+            fall = np.log(close[earlier][bars.days[earlier].argmax()] / close[entry])
+            if fall / np.log(ratios[entry]) > 0.75:
+                return False
+    return True
 
 
 def _side_by_side(
@@ -117,9 +148,7 @@ def _side_by_side(
     if table.tickers is not None and has_close:
         by_role = {role: found for role in BAR_COLUMNS if (found := table.find_all(role))}
     else:
-        _refuse_bars_without_close(table)
-        named = [column for column, name in enumerate(headings) if name and column != date_column]
-        by_role = {"close": [column for column in named if not table.is_words(column)] or named}
+        by_role = {"close": layout.columns_of_closes(table, date_column)}
     needed = [column for columns in by_role.values() for column in columns]
     numbers = dict(zip(needed, table.numbers(*needed), strict=True))
     code_of = {
@@ -143,17 +172,6 @@ def _side_by_side(
             values[code_of[symbol]] = numbers[column]
         stacked[role] = values.ravel()
     return list(code_of), stacked
-
-
-def _refuse_bars_without_close(table: Table) -> None:
-    roles = ("open", "high", "low", "volume", "symbol")
-    headings = {table.names[column] for role in roles for column in table.find_all(role)}
-    too_narrow = sum(map(bool, table.names)) < 2 and table.find_all("date")
-    if headings.difference(_TICKERS_LIKE_HEADINGS) or too_narrow or table.tickers:
-        raise InputError(
-            f"{table.source} has no price column among: {listing(table.names, 12)}. "
-            'Call it close, or name it in [data] with columns = { close = "..." }.'
-        )
 
 
 def _require_positive(table: Table, role: str, column: int, values: Floats) -> None:
@@ -180,28 +198,3 @@ def _complete_close(table: Table, columns: dict[str, Floats]) -> None:
                 )
         close = np.where(lacking, adjusted, close)
     columns["close"] = close
-
-
-def _require_daily(table: Table, date_column: int, days: Days, codes: Ints) -> None:
-    ordered = np.sort(days.view(np.int64))
-    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    if len(distinct) > 2 and (gap := np.median(np.diff(distinct))) >= 6:
-        raise InputError(
-            f"{table.source}, from {table.place_of(0)}: the bars are not daily; "
-            f"they are about {gap:.0f} days apart."
-        )
-    stamps = table.cells[date_column]
-    if len(distinct) == len(days) or pa.types.is_date(stamps.type):
-        return
-    if len(stamps.unique()) > len(distinct):
-        stamp_codes, texts = table.labels(date_column)
-        order = np.lexsort((days, codes))
-        same_day = (np.diff(codes[order]) == 0) & (np.diff(days[order].view(np.int64)) == 0)
-        has_time = np.array([":" in text or text.isdigit() for text in texts])
-        intraday = same_day & (np.diff(stamp_codes[order]) != 0) & has_time[stamp_codes[order[1:]]]
-        if intraday.any():
-            raise table.error(
-                int(order[1:][intraday.argmax()]),
-                "is a second bar on one day: the bars are not daily",
-                date_column,
-            )

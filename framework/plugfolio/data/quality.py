@@ -27,6 +27,8 @@ class QualityReport:
     """For each symbol: its span, a count of each kind of finding, and its dividends."""
     findings: pd.DataFrame
     """`symbol,kind,first,last,detail`."""
+    notes: tuple[str, ...]
+    """What the reader had to leave out."""
 
 
 def check_prices(prices: Prices) -> QualityReport:
@@ -58,7 +60,7 @@ def check_prices(prices: Prices) -> QualityReport:
         prices.symbols,
     )
     summary = spans.join(counts.rename(columns=kinds)).assign(dividends=_dividends(prices))
-    return QualityReport(summary.rename_axis("symbol").sort_index(), found)
+    return QualityReport(summary.rename_axis("symbol").sort_index(), found, prices.notes)
 
 
 def price_findings(
@@ -138,7 +140,8 @@ def _dividends(prices: Prices) -> list[str]:
     """For each symbol: 'included', 'none seen' in its adjusted close, or 'unknown' without one."""
     if "adj_close" not in prices.columns:
         return ["unknown"] * len(prices.symbols)
-    listed = prices.columns.get("dividends")
+    # yfinance's history() lists both beside closes that include them.
+    listed = prices.columns.get("dividends") if "stock_splits" in prices.columns else None
     verdicts = []
     for stock, factors in enumerate((prices.columns["adj_close"] / prices.columns["close"]).T):
         steps = np.diff(np.log(factors[~np.isnan(factors)]))

@@ -4,22 +4,19 @@ import numpy as np
 
 from plugfolio.arrays import Floats
 
-_RATIOS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 35, 40, 50, 100])
 # The stock also moves on the day. Real falls of a third are common, so 3-for-2 must be close.
-_TOLERANCE = np.where(_RATIOS < 2, 0.03, 0.08)
-SMALLEST_SPLIT_MOVE = 1.45
+_THREE_FOR_TWO, _TWO_FOR_ONE, _ANY_LARGER = (1.455, 1.545), (1.8, 2.22), 2.7
+SMALLEST_SPLIT_MOVE = _THREE_FOR_TWO[0]
 
 
 def split_like(growth: float) -> str | None:
     """Such as '2-for-1 split', if a price that is multiplied by `growth` looks like one."""
-    misses = np.abs(np.abs(np.log(growth)) - np.log(_RATIOS))
-    nearest = int(misses.argmin())
-    ratio = _RATIOS[nearest]
-    if misses[nearest] > _TOLERANCE[nearest] or (ratio < 2 and growth > 1):
+    ratio = max(growth, 1 / growth)
+    if growth < 1 and _THREE_FOR_TWO[0] <= ratio <= _THREE_FOR_TWO[1]:
+        return "3-for-2 split"
+    if not (_TWO_FOR_ONE[0] <= ratio <= _TWO_FOR_ONE[1] or ratio >= _ANY_LARGER):
         return None
-    if growth > 1:
-        return f"1-for-{ratio:g} reverse split"
-    return "3-for-2 split" if ratio < 2 else f"{ratio:g}-for-1 split"
+    return f"1-for-{ratio:.0f} reverse split" if growth > 1 else f"{ratio:.0f}-for-1 split"
 
 
 def daily_growth(close: Floats) -> Floats:

@@ -31,14 +31,17 @@ class ResolvedUniverse:
     """Symbols that `exclude` or `where` removed on purpose."""
     unpriced: list[str]
     """Symbols of the universe that the data has no prices for."""
+    never_members: list[str]
+    """Symbols of the table that the membership does not have."""
 
     @property
     def warnings(self) -> list[str]:
-        if not self.unpriced:
-            return []
+        lacking = {"data has no prices": self.unpriced, "membership has no row": self.never_members}
         return [
-            f"The data has no prices for {counted(len(self.unpriced), 'stock')} of the universe, "
-            f"which the run leaves out: {listing(self.unpriced, 30)}."
+            f"The {what} for {counted(len(symbols), 'stock')} of the universe, "
+            f"which the run leaves out: {listing(symbols, 30)}."
+            for what, symbols in lacking.items()
+            if symbols
         ]
 
     def members_on(self, dates: pd.DatetimeIndex, symbols: pd.Index) -> Mask:
@@ -103,12 +106,20 @@ class Universe(Settings):
             listed = set(attributes.index)
         else:
             listed = {s for s in prices.symbols if s != benchmark and not s.startswith("^")}
-        if self.where:
-            listed &= set(attributes.index)
-        if membership is not None:
-            listed &= set(membership.symbols)
         left_out = frozenset(self.exclude) | self._unmatched(attributes)
         listed -= left_out
+        if self.where:
+            _require_known(wanted, set(attributes.index), "[universe] where", "the table has no")
+            listed &= set(attributes.index)
+        strangers = set() if membership is None else listed - set(membership.symbols)
+        if membership is not None and self.symbols is not None:
+            _require_known(
+                sorted(listed),
+                set(membership.symbols),
+                "[universe] symbols",
+                "the membership has no",
+            )
+        listed -= strangers
         if not listed & priced:
             raise InputError(
                 f"The data has none of the universe's symbols ({listing(sorted(listed))}). "
@@ -116,8 +127,14 @@ class Universe(Settings):
                 if listed
                 else "The universe is empty: [universe] leaves no symbol of the data."
             )
-        unpriced = sorted(listed - priced)
-        return ResolvedUniverse(sorted(listed & priced), attributes, membership, left_out, unpriced)
+        return ResolvedUniverse(
+            sorted(listed & priced),
+            attributes,
+            membership,
+            left_out,
+            unpriced=sorted(listed - priced),
+            never_members=sorted(strangers) if self.table is not None else [],
+        )
 
     def _unmatched(self, attributes: pd.DataFrame) -> frozenset[str]:
         """The symbols that `where` rejects."""
@@ -132,8 +149,11 @@ class Universe(Settings):
         return frozenset(attributes.index[~matches])
 
 
-def _require_known(symbols: Collection[str], known: Collection[str], key: str) -> None:
+def _require_known(
+    symbols: Collection[str],
+    known: Collection[str],
+    key: str,
+    lack: str = "the data has no prices for",
+) -> None:
     if unknown := [symbol for symbol in symbols if symbol not in known]:
-        raise InputError(
-            f"{key}: the data has no prices for {listing(unknown)}. {suggestion(unknown[0], known)}"
-        )
+        raise InputError(f"{key}: {lack} {listing(unknown)}. {suggestion(unknown[0], known)}")

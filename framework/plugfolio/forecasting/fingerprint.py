@@ -14,7 +14,8 @@ from plugfolio.components.base import Component
 from plugfolio.registry import Registry
 
 _IMPORTED_AT = time.time()
-_IMPORT = re.compile(rb"^\s*(?:from|import)\s+([A-Za-z_]\w*)", re.MULTILINE)
+# Parsing every file would take longer than many runs. A name too many does no harm.
+_IMPORT = re.compile(rb"""(?:from +(\w+)[\w.]* +import\b|import(?: +|_module\(["'])([\w., ]+))""")
 
 
 def component_fingerprint(component: Component, registry: Registry) -> str | None:
@@ -23,7 +24,7 @@ def component_fingerprint(component: Component, registry: Registry) -> str | Non
     That is so for a class that no plugin registered, which may read a notebook's variables, and
     for code that was edited after this process imported it.
     """
-    parts = list(component.parts())
+    parts = component.parts()
     if any(registry.package_of(part) is None for part in parts):
         return None
     roots = {type(part).__module__.partition(".")[0] for part in parts}
@@ -31,7 +32,7 @@ def component_fingerprint(component: Component, registry: Registry) -> str | Non
     if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in code):
         return None
     digest = hashlib.sha256(repr((component.as_table(), sys.version, _installed())).encode())
-    for file in (*code, *(file for part in parts for file in _named_files(part))):
+    for file in (*code, *(file for path in component.paths() for file in _files_under(path))):
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()
@@ -67,19 +68,18 @@ def _code_files(roots: set[str]) -> list[Path] | None:
             if name in roots or not any(map(place.is_relative_to, libraries)):
                 own = list(_files_under(place))
                 sources = (file.read_bytes() for file in own if file.suffix == ".py")
-                imported = {found.decode() for text in sources for found in _IMPORT.findall(text)}
+                imported = {name for text in sources for name in _imported_names(text)}
                 pending += sorted(imported - seen - sys.stdlib_module_names)
                 seen |= imported
                 files += own
     return files
 
 
-def _named_files(component: Component) -> Iterator[Path]:
-    """The files that the component's parameters name."""
-    for _, value in component:
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if isinstance(item, Path):
-                yield from _files_under(item)
+def _imported_names(source: bytes) -> Iterator[str]:
+    for package, modules in _IMPORT.findall(source):
+        for module in (package or modules).decode().split(","):
+            if (name := re.split(r"[. ]", module.strip())[0]).isidentifier():
+                yield name
 
 
 def _files_under(path: Path) -> Iterator[Path]:

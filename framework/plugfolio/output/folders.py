@@ -19,9 +19,7 @@ MANIFEST = ".plugfolio.json"
 
 def require_replaceable(folder: Path) -> None:
     """Refuse a destination that holds anything but an earlier, unchanged output."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"The output cannot go to {folder}, because {nearest} is a file.")
+    _require_no_file_above(folder)
     if not folder.exists():
         return
     if Path.cwd().is_relative_to(folder.resolve()):
@@ -66,6 +64,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which becomes `path` if the block succeeds."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
+    _require_no_file_above(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists() and not path.is_file():  # Such as /dev/stdout.
         yield path
@@ -77,6 +76,12 @@ def replacing_file(path: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _require_no_file_above(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"The output cannot go to {folder}, because {nearest} is a file.")
 
 
 def _hidden_path(parent: Path) -> Path:

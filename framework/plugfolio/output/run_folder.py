@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 
 from plugfolio.config.model import SAVED_PRICES, GivenPrices
+from plugfolio.errors import InputError, listing
 from plugfolio.output.csv_files import write_csv
 from plugfolio.output.folders import write_folder
 from plugfolio.result import Result
@@ -19,6 +20,9 @@ _LIBRARIES = ("plugfolio", "backtrader", "numpy", "scipy", "pandas", "empyrical-
 
 def save_run(result: Result, out: Path | None, report: bool) -> Path:
     """Write the folder and return its path."""
+    inputs = [path.resolve() for path in result.config.paths()]
+    if out is not None and (lost := [p.name for p in inputs if p.is_relative_to(out.resolve())]):
+        raise InputError(f"The config reads {listing(lost)} from {out}. Name another folder.")
 
     def write(folder: Path) -> None:
         tables = {

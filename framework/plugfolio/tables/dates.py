@@ -15,10 +15,11 @@ DateOrder = Literal["day-first", "month-first", "year-first"]
 
 _ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first", "year-first")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_GERMAN = {"mär": "mar", "mrz": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
 _TIME = re.compile(r"(?:[t_]|,?\s+)\d{1,2}:\d\d.*$")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _THREE_PARTS = re.compile(
-    r"(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 年]*(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 月]*(\d+)[日.]?"
+    r"(\d+|[a-z]+)(?:st|nd|rd|th)?[-/., 年]*(\d+|[a-zä]+)(?:st|nd|rd|th)?[-/., 月]*(\d+)[日.]?"
 )
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30).toordinal()
@@ -67,10 +68,12 @@ def _differ(readings: dict[DateOrder, np.ndarray]) -> np.ndarray:
 
 
 def _is_regular(days: np.ndarray) -> bool:
-    """Whether successive dates run like daily bars, or like monthly ones with none missing."""
+    """Whether successive dates run like daily bars, or like monthly ones."""
     gaps = np.abs(np.diff(days[days != _BLANK]))
     gaps = gaps[gaps > 0]
-    return len(gaps) == 0 or np.mean(gaps <= 5) >= 0.8 or ((gaps >= 28) & (gaps <= 31)).all()
+    return not len(gaps) or bool(
+        max(np.mean(gaps <= 5), np.mean((gaps >= 28) & (gaps <= 31))) >= 0.8
+    )
 
 
 @lru_cache(maxsize=4)  # The files of one folder repeat the same dates, often all of them.
@@ -84,6 +87,12 @@ def _readings(cell: str) -> tuple[int, int, int]:
     text = _WEEKDAY.sub("", _TIME.sub("", cell.strip().lower()))
     if text in BLANKS:
         return (_BLANK,) * 3
+    if re.fullmatch(r"(19|20)\d{10}(\d\d)?", text):  # With the time of day.
+        text = text[:8]
+    if re.fullmatch(r"\d{6}|\d{8}", text) and (
+        len(text) == 6 or _from_number(float(text)) == _INVALID
+    ):
+        text = f"{text[:2]}-{text[2:4]}-{text[4:]}"
     if re.fullmatch(r"\d+(\.\d+)?", text):
         return (_from_number(float(text)),) * 3
     if not (parts := _THREE_PARTS.fullmatch(text)):
@@ -117,7 +126,9 @@ def _day(year: str, month: str, day: str) -> int:
             full_year += 2000 if 2000 + full_year <= dt.date.today().year + 1 else 1900
         elif len(year) != 4 or not 1800 <= full_year < 2200:
             return _INVALID
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+        number = (
+            int(month) if month.isdigit() else _MONTHS.index(_GERMAN.get(month[:3], month[:3])) + 1
+        )
         return dt.date(full_year, number, int(day)).toordinal() - _EPOCH
     except (ValueError, OverflowError):
         return _INVALID

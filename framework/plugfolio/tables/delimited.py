@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -134,7 +135,8 @@ def _is_footnote(row: pyarrow.csv.InvalidRow, content: bytes) -> bool:
     """A sentence on the last line, such as 'Downloaded from ...'."""
     text = row.text.strip()
     is_last = content[-4096:].rstrip().endswith(text.encode())
-    return is_last and row.actual_columns == 1 and not text[0].isdigit() and not text.isalnum()
+    is_sentence = re.match(r"\W*([^\W\d]+\W? ){2}", text) or not re.search(r"\w", text)
+    return is_last and row.actual_columns == 1 and bool(is_sentence)
 
 
 def _ragged_error(path: Path, separator: str, header: Header, width: int) -> InputError:

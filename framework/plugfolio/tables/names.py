@@ -37,9 +37,9 @@ _NAMES = {
 
 @lru_cache(maxsize=4096)
 def folded(name: str) -> str:
-    """A column name without case, spaces, punctuation or a unit in brackets."""
+    """A column name without case, spaces, punctuation, a leading "1. " or a unit in brackets."""
     text = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"\s*[(\[](usd|eur|gbp|inr|jpy|cny|chf|cad|\W)[)\]]\s*$|[\W_]", "", text)
+    return re.sub(r"^\d\. |\s*[(\[](usd|eur|gbp|inr|jpy|cny|chf|cad|\W)[)\]]\s*$|[\W_]", "", text)
 
 
 NAMES_OF_ROLE = {role: tuple(map(folded, names.split(", "))) for role, names in _NAMES.items()}

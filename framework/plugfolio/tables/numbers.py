@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plugfolio.arrays import Floats
+from plugfolio.arrays import Floats, Mask
 from plugfolio.tables.cells import BLANKS, CellError
 
 DecimalMark = Literal[".", ","]
@@ -47,6 +47,18 @@ def parse_numbers(
         plain = _plain(texts[index], mark or ".", index) if index in texts else column
         numbers.append(_floats(plain, index))
     return numbers, mark
+
+
+def parse_numbers_or_blanks(column: pa.Array, mark: DecimalMark) -> tuple[Floats, Mask]:
+    """The numbers, NaN where a cell is blank or no number, and which cells are no number."""
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError, CellError):
+        return _undecorated(column, mark, 0), np.zeros(len(column), dtype=bool)
+    try:
+        text = _tidy(column)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Lists, bytes and the like.
+        text = pa.nulls(len(column), pa.string())
+    fits = _fits(text, mark)
+    return _floats(_plain(pc.if_else(fits, text, None), mark, 0), 0), ~fits
 
 
 def _undecorated(column: pa.Array, mark: DecimalMark | None, index: int) -> Floats:

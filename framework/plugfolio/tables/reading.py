@@ -84,6 +84,8 @@ def table_from_frame(frame: pd.DataFrame, source: str, options: TableOptions) ->
 
 
 def _array_of(values: Iterable[object]) -> pa.Array:
+    if isinstance(getattr(values, "dtype", None), pd.PeriodDtype):
+        values = pd.PeriodIndex(list(values)).to_timestamp()
     try:
         return _plain_array(pa.array(values, from_pandas=True))
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # Numbers and text in one column.

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from plugfolio.arrays import AnyArray, Days, Floats, Ints
+from plugfolio.arrays import AnyArray, Days, Floats, Ints, Mask
 from plugfolio.errors import InputError, listing, suggestion
 from plugfolio.tables.cells import BLANKS, CellError
 from plugfolio.tables.dates import DateOrder, parse_dates
 from plugfolio.tables.names import NAMES_OF_ROLE, folded
-from plugfolio.tables.numbers import DecimalMark, parse_numbers
+from plugfolio.tables.numbers import DecimalMark, parse_numbers, parse_numbers_or_blanks
 from plugfolio.tables.symbols import symbol_problem, tidy_text
 
 
@@ -113,6 +113,10 @@ class Table:
         except CellError as error:
             raise self.error(error.row, str(error), columns[error.column]) from None
         return values
+
+    def numbers_or_blanks(self, column: int) -> tuple[Floats, Mask]:
+        """The column with NaN for each cell that is no number, and which cells those are."""
+        return parse_numbers_or_blanks(self.cells[column], self._decimal or ".")
 
     def dates(self, *columns: int, daily: bool = False, blanks: bool = False) -> list[Days]:
         """The columns as dates, in one order of day and month. `blanks` allows NaT."""

@@ -1,5 +1,6 @@
 """Forecasts that were made elsewhere."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,8 @@ class Precomputed(SignalModel):
         if column is None:
             raise InputError(f"{self.path} needs a column named expected_return or score.")
         (days,), (values,) = table.dates(table.need("date")), table.numbers(column)
+        codes, stamps = table.labels(table.need("date"))
+        days = days + np.array([_is_after_close(stamp) for stamp in stamps], dtype="m8[D]")[codes]
         given = pd.DataFrame({"day": days, "symbol": table.symbols(), "value": values})
         given = given.dropna().drop_duplicates()
         if (conflicts := given.duplicated(["day", "symbol"])).any():
@@ -89,6 +92,15 @@ class Precomputed(SignalModel):
             given["value"].to_numpy(),
             ranks_only=expected is None,
         )
+
+
+def _is_after_close(stamp: str) -> bool:
+    """Whether it has a time after 16:00, so that the value is first usable at the next close."""
+    time = re.search(r"[ T](\d\d?):(\d\d)(?::[\d.]+)? ?([ap]m)?", stamp, re.IGNORECASE)
+    if time is None:
+        return False
+    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
+    return (hour, int(time[2])) > (16, 0)
 
 
 def _trading_day(calendar: NDArray[np.datetime64], row: int) -> np.datetime64:
