@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The release that the tests run on.
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
 .PHONY: demo test lint benchmark docs
@@ -29,5 +31,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q $(TORCH)
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/installed

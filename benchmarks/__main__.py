@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-NAMES = ("forecasting", "simulation", "allocators", "loading", "whole_run")
+NAMES = ("forecasting", "simulation", "allocators", "lstm", "loading", "whole_run")
 
 if __name__ == "__main__":
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")

@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import race, report
 from plugfolio.api import open_experiment
-from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.forecasting.forecaster import Forecaster
+from plugfolio.parallel import Execution
 from tests.support import literal_dmd as literal
 from tests.support.markets import factor_closes
 

@@ -7,7 +7,8 @@ from benchmarks.timing import race, report
 from plugfolio.api import open_experiment
 from plugfolio.decision import Decider
 from plugfolio.engine.simulation import Simulation
-from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.forecasting.forecaster import Forecaster
+from plugfolio.parallel import Execution
 
 CONFIG = {
     "data": {"name": "synthetic", "stocks": 500, "days": 2520},

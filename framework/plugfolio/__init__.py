@@ -16,8 +16,9 @@ from plugfolio.components.regulariser import Regulariser, Spectrum
 from plugfolio.components.signal import Forecast, SignalModel
 from plugfolio.components.source import DataSource
 from plugfolio.components.strategy import Strategy
+from plugfolio.components.trained import Arrays, Fitted, TrainedModel
 from plugfolio.config.loading import load_config
-from plugfolio.config.model import Config, Date
+from plugfolio.config.model import Config
 from plugfolio.data.attributes import attribute, read_attributes
 from plugfolio.data.history import History
 from plugfolio.data.prices import Prices
@@ -31,7 +32,7 @@ from plugfolio.progress import progress_bar
 from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
 from plugfolio.result import Result
 from plugfolio.scaffold.config import new_config
-from plugfolio.settings import OneOrMany
+from plugfolio.settings import Date, OneOrMany
 from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.numbers import DecimalMark
 from plugfolio.tables.reading import read_table
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 __all__ = [
     "PALETTE",
     "Allocator",
+    "Arrays",
     "Chart",
     "Component",
     "ComponentError",
@@ -53,6 +55,7 @@ __all__ = [
     "DateOrder",
     "DecimalMark",
     "Decision",
+    "Fitted",
     "Floats",
     "Forecast",
     "Graph",
@@ -76,6 +79,7 @@ __all__ = [
     "Table",
     "TableOptions",
     "Text",
+    "TrainedModel",
     "attribute",
     "comparable",
     "data_check",

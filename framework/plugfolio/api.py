@@ -11,16 +11,18 @@ import pandas as pd
 from plugfolio.analysis.split_guard import split_warnings
 from plugfolio.backtest import backtest
 from plugfolio.config.loading import ConfigLike, load_config
-from plugfolio.config.model import Config, to_date
+from plugfolio.config.model import Config
 from plugfolio.errors import InputError
 from plugfolio.experiment import Experiment, load_prices
-from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.live.holdings import TableLike, read_holdings
 from plugfolio.live.orders import make_orders, require_stateless
 from plugfolio.live.quotes import require_all_quoted, with_quotes
 from plugfolio.output.folders import require_replaceable
+from plugfolio.parallel import Execution
 from plugfolio.registry import Registry
 from plugfolio.result import Result
+from plugfolio.settings import to_date
 from plugfolio.tables.table import TableOptions
 
 

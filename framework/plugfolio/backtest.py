@@ -4,7 +4,8 @@ from plugfolio.analysis.split_guard import refuse_held_splits
 from plugfolio.decision import Decider
 from plugfolio.engine.yardstick import equally_weighted_universe
 from plugfolio.experiment import Experiment
-from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.forecasting.forecaster import Forecaster
+from plugfolio.parallel import Execution
 from plugfolio.result import Result
 
 

@@ -21,4 +21,6 @@ def hedge_weight(experiment: Experiment, row: int, weights: Floats) -> float:
             f"A hedge by beta needs benchmark prices that vary over the {len(history)} days "
             f"up to {history.date:%Y-%m-%d}. Set a later [backtest] start, or fewer hedge_days."
         )
-    return -float(index @ history.returns.to_numpy() @ weights[stocks] / (index @ index))
+    # A strategy may weigh a stock that is too young to be eligible. It counts as the market.
+    betas = np.nan_to_num(index @ history.returns.to_numpy() / (index @ index), nan=1.0)
+    return -float(betas @ weights[stocks])

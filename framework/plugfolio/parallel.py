@@ -3,10 +3,27 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
+
+from plugfolio.errors import InputError
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to run. None of this changes a result."""
+
+    jobs: int | None = None
+    """The number of workers. By default every core, if the work is long enough to gain."""
+    cache: bool = True
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"jobs must be 1 or more, not {self.jobs}.")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import pandas as pd
 
 from plugfolio.analysis import caveats, data_checks, signal_quality
 from plugfolio.analysis.metrics import Metrics, as_text, daily_returns, performance, trading
+from plugfolio.analysis.path_quality import PathAccuracy, path_accuracy
 from plugfolio.config.model import Config
 from plugfolio.data.calendar import days_per_year
 from plugfolio.data.history import History
@@ -108,10 +109,12 @@ class Result:
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         """`date,symbol,forecast,realised`: each forecast beside the return over its horizon."""
-        made = {
-            row: d.forecast for row, d in self.books.decisions.items() if d.forecast is not None
-        }
-        return signal_quality.outcomes(self.experiment.market, made)
+        return signal_quality.outcomes(self.experiment.market, self.books.forecasts_by_row())
+
+    @cached_property
+    def path_accuracy(self) -> PathAccuracy | None:
+        """How predicted price paths compare with the real ones, if the signal gives any."""
+        return path_accuracy(self.experiment.market, self.books.forecasts_by_row())
 
     @cached_property
     def forced_closes(self) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The base of every config table and component: frozen, validated and strict about keys."""
 
-from collections.abc import Iterator, Mapping
+import datetime as dt
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -10,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
@@ -25,6 +27,31 @@ def _as_sequence(value: object) -> object:
 
 OneOrMany = Annotated[tuple[Item, ...], BeforeValidator(_as_sequence)]
 """A parameter that takes one value or a list of them, and always holds a tuple."""
+
+
+def to_date(value: object) -> dt.date:
+    """A date, from a date, a timestamp or text such as 2024-01-31."""
+    if isinstance(value, dt.date):
+        return dt.date(value.year, value.month, value.day)
+    try:
+        return dt.datetime.strptime(str(value).strip().replace("/", "-"), "%Y-%m-%d").date()
+    except ValueError:
+        raise ValueError(f"{value!r} is not a date such as 2024-01-31.") from None
+
+
+Date = Annotated[dt.date, BeforeValidator(to_date)]
+
+
+def one_message(choices: str) -> Callable[[Any, ValidatorFunctionWrapHandler], Any]:
+    """A wrap validator that words the failures of a union's members as one."""
+
+    def validate(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValueError:
+            raise ValueError(f"use {choices}, not {value!r}.") from None
+
+    return validate
 
 
 class Settings(BaseModel):

@@ -155,7 +155,7 @@ def test_a_band_a_volume_cap_leverage_and_shorts():
         ({"holdings": "symbol,shares\nA,1\nA,1\n"}, "line 3: repeats an earlier row"),
         ({"holdings": "symbol,value\nA,1\n"}, "has no shares column"),
         ({"holdings": "A,1\n"}, "needs the header"),
-        ({"cash": 0}, "nothing to invest"),
+        ({"cash": 0}, "cannot be invested"),
         ({"cash": float("nan")}, "must be a number"),
     ],
 )
@@ -168,3 +168,22 @@ def test_refusals(options, message):
 
 def test_holdings_with_only_a_header_are_none():
     assert shares(orders(holdings=write("h.csv", "symbol,shares\n"))) == {"A": 16, "B": 7}
+
+
+def test_dead_prices_size_nothing():
+    prices = typed(A=[10] * 9, B=[10] * 9, DEAD=[100] + [None] * 8, X=[5] * 8 + [None])
+    config = {"data": prices, "backtest": {"benchmark": "X", **FREE}}
+    table = plugfolio.orders(config, cash=1000, holdings={"DEAD": 900}, strategy={"leverage": 2})
+    assert shares(table) == {"DEAD": -900, "A": 100, "B": 100}
+    with pytest.raises(InputError, match="hedge needs a price of X"):
+        plugfolio.orders(config, cash=1000, strategy={"hedge": "value"})
+
+
+def test_days_between_the_data_and_the_quotes_are_named():
+    quotes = {"A": 29, "B": 77, "DOWN": 7}
+    assert (
+        "Nothing is known of 2024-01-04."
+        in orders(quotes=quotes, date="2024-01-05").attrs["warnings"][1]
+    )
+    with pytest.raises(InputError, match="Saturday"):
+        orders(quotes=quotes, date="2024-01-06")

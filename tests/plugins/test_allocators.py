@@ -365,3 +365,56 @@ def test_skfolio_uses_the_forecast_and_names_mistakes():
         decide(closes, name="skfolio", optimiser="RiskBudget")
     with pytest.raises(InputError, match="Did you mean 'risk_measure'"):
         decide(closes, name="skfolio", parameters={"riskmeasure": "cvar"})
+
+
+def test_a_turnover_limit_is_no_reason_to_sell_everything():
+    class Turning(SignalModel):
+        def predict(self, history):
+            first = len(history.calendar) == 41
+            return Forecast(
+                pd.Series([0.05, -0.05] if first else [-0.05, 0.05], history.symbols), 21
+            )
+
+    allocator = {"name": "mean-variance", "days": 40, "max_turnover": 0.1}
+    result = plugfolio.run(
+        data=factor_closes(1, 42, 2), signal=Turning(), allocator=allocator, strategy={"every": 1}
+    )
+    assert list(result.decisions[1].weights) == pytest.approx([0.9, 0.1], abs=1e-6)
+    assert "within the turnover" in result.fallbacks["reason"][0]
+
+
+def test_the_smaller_side_bounds_a_neutral_portfolio():
+    closes = factor_closes(2, 100, 6)
+    tables = {
+        "signal": Given(values=dict(zip(closes, range(6), strict=True))),
+        "select": {"top": 5, "bottom": 1},
+    }
+    weights, why = decide(closes, tables, name="min-variance", net=0, max_weight=0.1)
+    assert (weights.iloc[0], weights.sum()) == pytest.approx(
+        (-0.1, 0), abs=1e-6
+    ) and "no room" in why
+
+
+def test_skfolio_falls_back_and_knows_the_holdings():
+    closes = factor_closes(4, 100, 6)
+    tables = {"signal": Given(values=dict.fromkeys(closes, -0.01)), "select": {"top": 6}}
+    weights, why = decide(
+        closes,
+        tables,
+        name="skfolio",
+        optimiser="MeanRisk",
+        parameters={"objective_function": "maximize-ratio"},
+    )
+    assert not weights.any() and "found no solution" in why
+    lines = rolling(
+        closes.iloc[:, :4], name="skfolio", optimiser="MeanRisk", parameters={"max_turnover": 0.01}
+    ).rebalances[4:]
+    assert (lines["target"] - lines["before"]).abs().max() == pytest.approx(0.01, abs=1e-5)
+    weights, _ = decide(
+        closes,
+        name="skfolio",
+        optimiser="MeanRisk",
+        gross=1.2,
+        parameters={"min_weights": -1, "objective_function": "maximize-return"},
+    )
+    assert weights.abs().sum() == pytest.approx(1.2, abs=1e-4)

@@ -144,3 +144,59 @@ def test_a_registered_class_takes_its_params_from_the_config(tmp_path, monkeypat
         plugfolio.run(config, set={"strategy.share": 2})
     with pytest.raises(InputError, match="state of its own"):
         plugfolio.orders(config, cash=1)
+
+
+def own_orders(action, bars, fill="next-open", **rules):
+    settings = {f"strategy.{key}": value for key, value in rules.items()}
+    backtest = {"fill": fill, "cash": 10_000, **FREE}
+    return plugfolio.run(
+        data=candles(A=bars), strategy=once(action), backtest=backtest, set=settings
+    )
+
+
+def test_no_exit_fills_at_a_price_from_before_the_entry():
+    at_close = own_orders(
+        lambda self: self.buy(size=50), [100, (112, 115, 99, 100)], "next-close", take_profit=0.1
+    )
+    limit = own_orders(
+        lambda self: self.buy(size=50, exectype=bt.Order.Limit, price=100),
+        [110, (112, 112, 99, 99)],
+        take_profit=0.1,
+    )
+    breakout = own_orders(
+        lambda self: self.buy(size=50, exectype=bt.Order.Stop, price=100),
+        [90, (85, 101, 80, 99)],
+        stop_loss=0.1,
+    )
+    assert fills(at_close) == fills(limit) == fills(breakout) == [(2, "A", 50, 100)]
+
+
+def test_an_exit_cancels_the_strategys_own_orders():
+    def bracket(self):
+        self.buy_bracket(size=50, exectype=bt.Order.Market, stopprice=85, limitprice=130)
+
+    assert fills(own_orders(bracket, [100, 100, 95, 88, 84], stop_loss=0.1))[1:] == [
+        (4, "A", -50, 88)
+    ]
+    assert fills(own_orders(bracket, [100, 100, 95, 88, 84]))[1:] == [(5, "A", -50, 84)]
+
+
+def test_a_limit_order_cannot_pass_the_gross_limit():
+    result = own_orders(
+        lambda self: self.sell(size=10_000, exectype=bt.Order.Limit, price=100), [100, 100]
+    )
+    assert result.transactions.empty
+
+
+def test_own_weights_are_hedged_and_a_warm_up_is_reported():
+    strategy, backtest = once(lambda self: self.rebalance({"A": 0.4})), {"benchmark": "X"}
+    result = plugfolio.run(
+        data=typed(A=[5, 5], X=[9, 9]),
+        strategy=strategy,
+        backtest=backtest,
+        set={"strategy.hedge": "value"},
+    )
+    assert list(result.targets["weight"]) == [0.4, -0.4]
+    assert any(
+        "cash for 4 days" in w for w in plugfolio.run(data=long_bars(1), strategy=Crossing).warnings
+    )

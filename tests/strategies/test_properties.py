@@ -196,3 +196,12 @@ def test_orders_on_cut_data_give_the_backtests_targets(seed, config, which):
     targets = orders.set_index("symbol")["target_weight"].loc[lambda weight: weight != 0]
     assert targets.to_dict() == pytest.approx(decision.weights.to_dict(), abs=1e-6)
     assert orders.attrs["is_decision_day"]
+
+
+@given(seeds, configs_with_options())
+def test_every_fill_lies_inside_its_bar(seed, config):
+    config["backtest"]["slippage_bps"] = 0
+    result = run(config, long_bars(seed))
+    trades = result.transactions.merge(long_bars(seed))
+    quoted = trades["price"] * trades["close"] / trades["adj_close"]
+    assert quoted.between(trades["low"] * (1 - 1e-12), trades["high"] * (1 + 1e-12)).all()

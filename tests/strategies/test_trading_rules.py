@@ -229,3 +229,18 @@ def test_the_engine_equals_idiomatic_backtrader(rules, select, slippage, seed):
     )
     pd.testing.assert_series_equal(ours, theirs, atol=1e-5, check_index_type=False)
     assert result.exits.empty == (not result.config.strategy.has_exits)
+
+
+def test_a_stop_after_a_late_top_up_fills_inside_the_bar():
+    prices = candles(
+        A=[100, 100, 120, 140, 150, (152, 153, 134, 140)], B=[100, 100, 120, 140, 160, 165]
+    )
+    result = run(prices, "next-open", every=4, entry_limit=0.0, trailing_stop=0.1)
+    assert list(result.exits["price"]) == pytest.approx([135])
+
+
+def test_a_tranche_is_credited_with_the_price_of_its_exit():
+    prices = candles(A=[100, 100, 100, (100, 100, 89, 90), 200], B=[100] * 5)
+    result = run(prices, every=8, tranches=2, stop_loss=0.1)
+    # Each tranche has 475: one keeps 250 in B, and the other puts half of its 475 there.
+    assert result.decisions[-1].weights["B"] == pytest.approx((250 + 237.5) / 950)

@@ -37,7 +37,7 @@ def fetch(
     ]
     failures: dict[str, DownloadError] = {}
     in_a_row = 0
-    with progress_bar("Downloading", len(due), progress and bool(due)) as advance:
+    with progress_bar("Downloading", len(due), progress) as advance:
         for symbol in due:
             if in_a_row >= _FAILURES_IN_A_ROW:
                 failures[symbol] = DownloadError("not tried, after repeated failures")

@@ -104,9 +104,20 @@ def _about_the_fills(result: "Result") -> Iterator[str]:
         yield "Where the data has no high and low, stops and profit targets triggered on closes."
     if books.refused_orders:
         yield f"The broker refused {counted(books.refused_orders, 'order')} for lack of funds."
+    if books.days_of_warm_up:
+        yield (
+            f"The strategy held cash for {counted(books.days_of_warm_up, 'day')} while its "
+            "indicators warmed up. Give its class a `lookback`, or set a later [backtest] start."
+        )
+    if rules.hedge and (books.exits or rules.entry_limit is not None):
+        lowest = (1 - result.equity["cash"] / result.equity["equity"]).min()
+        yield (
+            "The hedge is not resized when an exit fires or an entry is missed. "
+            f"The lowest net exposure was {lowest:.0%}."
+        )
     if not rules.borrow_fee and any((one.targets < 0).any() for one in books.rebalances):
         yield "Short positions paid no fee. Set [strategy] borrow_fee."
-    if not rules.financing_rate and rules.leverage > 1 and min(books.cash) < 0:
+    if not rules.financing_rate and min(books.cash) < -0.01 * result.config.backtest.cash:
         yield "Borrowed cash paid no interest. Set [strategy] financing_rate."
     if len(closed := result.forced_closes):
         yield (

@@ -1,8 +1,11 @@
-"""The check that every labelled output of a component passes."""
+"""The checks that the outputs of components pass."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from plugfolio.arrays import AnyArray
 from plugfolio.components.base import ContractError
 from plugfolio.errors import listing
 
@@ -31,3 +34,16 @@ def checked_values(values: object, known: pd.Index, what: str) -> "pd.Series[flo
     return pd.Series(
         numbers[order], index=known if in_order else known[positions[order]], copy=False
     )
+
+
+def checked_arrays(given: object, what: str) -> dict[str, AnyArray]:
+    """Copies of named arrays that can be stored without pickling."""
+    if not isinstance(given, Mapping):
+        raise ContractError(f"the {what}s must be arrays by name, not {type(given).__name__}.")
+    arrays = {str(name): np.array(values) for name, values in given.items()}
+    for name, array in arrays.items():
+        if array.dtype.hasobject or array.dtype.names:
+            raise ContractError(
+                f"the {what} '{name}' holds Python objects. Use numbers, or dtype=str."
+            )
+    return arrays

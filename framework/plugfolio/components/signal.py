@@ -9,7 +9,7 @@ import pandas as pd
 
 from plugfolio.arrays import AnyArray
 from plugfolio.components.base import Component, ContractError, blaming
-from plugfolio.components.checks import checked_values
+from plugfolio.components.checks import checked_arrays, checked_values
 from plugfolio.components.fallbacks import collecting_fallbacks
 from plugfolio.data.history import History
 
@@ -60,7 +60,7 @@ class SignalModel(Component):
                 values=values,
                 horizon=int(forecast.horizon),
                 path=_checked_path(forecast.path, values.index),
-                diagnostics=_checked_diagnostics(forecast.diagnostics),
+                diagnostics=checked_arrays(forecast.diagnostics, "diagnostic"),
                 fallbacks=(*forecast.fallbacks, *fallbacks),
             )
 
@@ -69,16 +69,6 @@ def _checked_path(path: pd.DataFrame | None, symbols: pd.Index) -> pd.DataFrame 
     if path is None:
         return None
     prices = path.reindex(columns=symbols).to_numpy(dtype=np.float64)
-    if not (np.isfinite(prices) & (prices > 0)).all():
-        raise ContractError("the path must hold a positive price for every forecast symbol.")
+    if not np.isfinite(prices).all():
+        raise ContractError("the path must hold a finite price for every forecast symbol.")
     return pd.DataFrame(prices, index=pd.RangeIndex(1, len(prices) + 1), columns=symbols)
-
-
-def _checked_diagnostics(diagnostics: Mapping[str, AnyArray]) -> dict[str, AnyArray]:
-    arrays = {name: np.array(values) for name, values in diagnostics.items()}
-    for name, array in arrays.items():
-        if array.dtype.hasobject:
-            raise ContractError(
-                f"the diagnostic '{name}' holds Python objects. Use numbers, or dtype=str."
-            )
-    return arrays

@@ -8,7 +8,6 @@ import pandas as pd
 from pydantic import (
     NonNegativeInt,
     PositiveInt,
-    ValidatorFunctionWrapHandler,
     WrapValidator,
     model_validator,
 )
@@ -16,25 +15,18 @@ from pydantic import (
 from plugfolio.arrays import Ints
 from plugfolio.components.base import Component
 from plugfolio.components.rules import TradingRules
-from plugfolio.settings import Settings
+from plugfolio.data.calendar import period_starts
+from plugfolio.settings import Settings, one_message
 
 if TYPE_CHECKING:
     import backtrader as bt
 
-_PERIODS = {"week": ("W", 5), "month": ("M", 21), "quarter": ("Q", 63)}
-"""pandas' code for each period, and its usual number of trading days."""
+_TRADING_DAYS = {"week": 5, "month": 21, "quarter": 63}
 
-
-def _one_message(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return handler(value)
-    except ValueError:
-        raise ValueError(
-            f'use "week", "month", "quarter" or a number of trading days, not {value!r}.'
-        ) from None
-
-
-Every = Annotated[Literal["week", "month", "quarter"] | PositiveInt, WrapValidator(_one_message)]
+Every = Annotated[
+    Literal["week", "month", "quarter"] | PositiveInt,
+    WrapValidator(one_message('"week", "month", "quarter" or a number of trading days')),
+]
 
 
 class Schedule(Settings):
@@ -50,7 +42,7 @@ class Schedule(Settings):
     @property
     def days_apart(self) -> int:
         """The usual number of trading days between one tranche's decisions."""
-        return self.every if isinstance(self.every, int) else _PERIODS[self.every][1]
+        return self.every if isinstance(self.every, int) else _TRADING_DAYS[self.every]
 
     @model_validator(mode="after")
     def _tranches_fit(self) -> Self:
@@ -62,11 +54,7 @@ class Schedule(Settings):
 
     def schedules(self, calendar: pd.DatetimeIndex, first: int) -> list[Ints]:
         """Each tranche's decision days, as positions in `calendar`. `first` is always one."""
-        if isinstance(self.every, int):
-            anchors = np.arange(first, len(calendar), self.every)
-        else:
-            periods = calendar.to_period(_PERIODS[self.every][0])
-            anchors = np.flatnonzero(np.append(True, periods[1:] != periods[:-1]))
+        anchors = period_starts(calendar, self.every, first)
         staggers = np.arange(self.tranches) * self.days_apart // self.tranches
         moved = (anchors + self.offset + stagger for stagger in staggers)
         return [np.append(first, rows[(rows > first) & (rows < len(calendar))]) for rows in moved]

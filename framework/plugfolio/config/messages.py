@@ -12,12 +12,15 @@ _CLEARER = {
 
 
 def explain(error: ValidationError) -> str:
-    """Each finding with its dotted key, in one line."""
-    return " ".join(dict.fromkeys(map(_sentence, error.errors())))
+    """The first finding about each key, in one line."""
+    by_key = {tuple(finding["loc"][:2]): finding for finding in reversed(error.errors())}
+    return " ".join(map(_sentence, reversed(by_key.values())))
 
 
 def _sentence(finding: ErrorDetails) -> str:
-    key = ".".join(part for part in finding["loc"] if isinstance(part, str))
+    # The location also names the member of a union that was tried.
+    parts = (part for part in finding["loc"] if isinstance(part, str) and part.isidentifier())
+    key = ".".join(part for part in parts if part not in ("float", "int", "str"))
     if finding["type"] == "missing":
         return f"{key} is required."
     if finding["type"] == "value_error":

@@ -1,12 +1,10 @@
 """The tables of a config."""
 
-import datetime as dt
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 from pydantic import (
-    BeforeValidator,
     Field,
     InstanceOf,
     NonNegativeInt,
@@ -24,25 +22,12 @@ from plugfolio.data.prices import Prices
 from plugfolio.data.reading import prices_from_frame
 from plugfolio.data.universe import Universe
 from plugfolio.selection import Select
-from plugfolio.settings import OneOrMany, Settings
+from plugfolio.settings import Date, OneOrMany, Settings
 
 Fill = Literal["next-open", "next-close", "same-close"]
 BasisPoints = Annotated[float, Field(ge=0, le=1000)]
 SAVED_PRICES = "prices.parquet"
 _DEFAULT_COMPONENTS = {"data": "files", "allocator": "equal-weight", "strategy": "rebalance"}
-
-
-def to_date(value: object) -> dt.date:
-    """A date, from a date, a timestamp or text such as 2024-01-31."""
-    if isinstance(value, dt.date):
-        return dt.date(value.year, value.month, value.day)
-    try:
-        return dt.datetime.strptime(str(value).strip().replace("/", "-"), "%Y-%m-%d").date()
-    except ValueError:
-        raise ValueError(f"{value!r} is not a date such as 2024-01-31.") from None
-
-
-Date = Annotated[dt.date, BeforeValidator(to_date)]
 
 
 class Backtest(Settings):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from plugfolio.arrays import Mask
+from plugfolio.arrays import Ints, Mask
 
 RECENT_CALENDAR_DAYS = 10
 
@@ -19,6 +19,14 @@ def trading_days(dates: pd.DatetimeIndex, quoted: Mask) -> Mask:
     recent = np.count_nonzero(last_quoted >= day - RECENT_CALENDAR_DAYS, axis=1)
     priced = np.count_nonzero(quoted, axis=1)
     return np.asarray((priced > 0) & (2 * priced >= recent))
+
+
+def period_starts(calendar: pd.DatetimeIndex, every: str | int, first: int) -> Ints:
+    """The rows that begin a week, month, quarter or year; or every so many rows from `first`."""
+    if isinstance(every, int):
+        return np.arange(first, len(calendar), every)
+    periods = calendar.to_period(every[0].upper())
+    return np.flatnonzero(np.append(True, periods[1:] != periods[:-1]))
 
 
 def days_per_year(calendar: pd.DatetimeIndex) -> int:

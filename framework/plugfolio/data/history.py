@@ -24,9 +24,12 @@ class History:
     """Every trading day so far."""
     symbols: pd.Index
     _columns: Mapping[str, Floats] = field(repr=False)
-    _benchmark: Floats | None = field(repr=False)
+    _index: Floats = field(repr=False)
+    _index_is_benchmark: bool = field(repr=False)
     _attributes: pd.DataFrame = field(repr=False)
     seed: int
+    fits: Mapping[str, object] = field(default_factory=dict, repr=False)
+    """What trained models learned up to the decision day. `TrainedModel.fitted` reads it."""
 
     def __len__(self) -> int:
         return len(self._columns["close"])
@@ -70,9 +73,12 @@ class History:
     @property
     def benchmark(self) -> "pd.Series[float] | None":
         """The benchmark's adjusted closes, if the config names one."""
-        if self._benchmark is None:
-            return None
-        return pd.Series(_read_only(self._benchmark), self.dates, copy=False)
+        return self.index if self._index_is_benchmark else None
+
+    @property
+    def index(self) -> "pd.Series[float]":
+        """The benchmark, or without one an index of the universe, equally weighted each day."""
+        return pd.Series(_read_only(self._index), self.dates, copy=False)
 
     @property
     def attributes(self) -> pd.DataFrame:
@@ -84,9 +90,9 @@ class History:
         """The number of trading days by which to annualise."""
         return days_per_year(self.calendar)
 
-    def rng(self) -> np.random.Generator:
-        """A new generator whose numbers depend only on the run's seed and the day."""
-        return np.random.default_rng([self.seed, self.date.toordinal()])
+    def rng(self, key: str = "") -> np.random.Generator:
+        """A new generator whose numbers depend only on the run's seed, the day and `key`."""
+        return np.random.default_rng([self.seed, self.date.toordinal(), *key.encode()])
 
     def tail(self, days: int) -> Self:
         """The last `days` days."""
@@ -95,8 +101,7 @@ class History:
         if days == len(self):
             return self
         columns = {name: values[-days:] for name, values in self._columns.items()}
-        benchmark = None if self._benchmark is None else self._benchmark[-days:]
-        return replace(self, _columns=columns, _benchmark=benchmark)
+        return replace(self, _columns=columns, _index=self._index[-days:])
 
     def only(self, symbols: Sequence[str]) -> Self:
         """Some of the stocks."""

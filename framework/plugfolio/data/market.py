@@ -58,6 +58,10 @@ class Market:
         spread[self.symbols.get_indexer(values.index)] = values.to_numpy()
         return spread
 
+    def open_of(self, row: int, stock: int) -> float:
+        """NaN if the bar has no open."""
+        return float(self.columns["open"][row, stock]) if "open" in self.columns else np.nan
+
     def has_range(self, row: int) -> Mask:
         """Whether each symbol's bar has a high and a low."""
         if "high" not in self.columns or "low" not in self.columns:
@@ -80,16 +84,38 @@ class Market:
         """The last `days` days up to `row`, copied, since a view would keep the future in reach."""
         rows = slice(row + 1 - days, row + 1)
         columns = {name: values[rows].take(stocks, axis=1) for name, values in self.columns.items()}
-        benchmark = None
-        if self.benchmark is not None:
-            priced = self.days_missing[rows, self.benchmark] <= LONGEST_BRIDGE
-            benchmark = np.where(priced, self.close[rows, self.benchmark], np.nan)
+        # Only a training window can reach back beyond a stock's unbroken history.
+        if (lengths := self.days_of_history[row, stocks]).min(initial=days) < days:
+            for values in columns.values():
+                values[np.arange(days)[:, None] < days - lengths] = np.nan
         calendar = pd.DatetimeIndex(self.calendar.to_numpy()[: row + 1].copy(), name="date")
         # Rows for stocks that are not eligible yet would tell of later listings.
         attributes = (
             self.attributes.take(stocks) if len(self.attributes.columns) else _NO_ATTRIBUTES
         )
-        return History(calendar, self.symbols[stocks], columns, benchmark, attributes, seed)
+        return History(
+            calendar,
+            self.symbols[stocks],
+            columns,
+            self._index[rows].copy(),
+            self.benchmark is not None,
+            attributes,
+            seed,
+        )
+
+    @cached_property
+    def _index(self) -> Floats:
+        if self.benchmark is not None:
+            priced = self.days_missing[:, self.benchmark] <= LONGEST_BRIDGE
+            return np.where(priced, self.close[:, self.benchmark], np.nan)
+        counts = self.member & (self.days_of_history > 1)
+        # Summed in order, so that stocks which list later do not even change the rounding.
+        gains = np.zeros(len(self.calendar))
+        for rows in np.array_split(np.arange(1, len(gains)), len(gains) // 256 + 1):
+            with np.errstate(invalid="ignore", divide="ignore"):
+                returns = np.where(counts[rows], self.close[rows] / self.close[rows - 1] - 1, 0.0)
+            gains[rows] = returns.cumsum(axis=1)[:, -1]
+        return np.asarray(np.cumprod(1 + gains / np.maximum(counts.sum(axis=1), 1)))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plugfolio.arrays import AnyArray, Floats, Mask
+from plugfolio.components.signal import Forecast
 from plugfolio.data.market import Market
 from plugfolio.decision import Decision
 from plugfolio.engine.exits import Exit
@@ -30,6 +31,7 @@ class Books:
     exits: list[Exit] = field(default_factory=list)
     exits_judged_by_closes: bool = False
     refused_orders: int = 0
+    days_of_warm_up: int = 0
     analyses: dict[str, Any] = field(default_factory=dict)
     forced_closes: list[ForcedClose] = field(default_factory=list)
     fills_without_open: int = 0
@@ -124,9 +126,12 @@ class Books:
         ]
         return np.array(list(by_row), dtype=np.int64), arrays
 
+    def forecasts_by_row(self) -> dict[int, Forecast]:
+        return {row: d.forecast for row, d in self.decisions.items() if d.forecast is not None}
+
     def forecasts(self) -> pd.DataFrame:
         """`date,symbol,expected_return` for each decision day; `score` if it only ranks."""
-        made = {row: d.forecast for row, d in self.decisions.items() if d.forecast is not None}
+        made = self.forecasts_by_row()
         values = [forecast.values for forecast in made.values()]
         rows = np.repeat(list(made), [len(day) for day in values]) if made else np.zeros(0)
         joined = pd.concat(values) if values else pd.Series(dtype=float)

@@ -29,6 +29,10 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         self.assets: list[Any] = [LightAsset(market, s, clock) for s in range(len(market.symbols))]
         self.shares = np.zeros(len(self.assets))
         self.entry_prices = np.zeros(len(self.assets))
+        self.late_entries = np.full(len(self.assets), np.nan)
+        """The quoted price at which a position was opened or increased after today's open."""
+        self.closing_prices = np.full(len(self.assets), np.nan)
+        """The price of the fill that last closed each position."""
         self.fills: list[tuple[int, int, float, float, float, float]] = []
         """Row, stock, shares, price, commission and the cost of slippage."""
         self.interest = 0.0
@@ -53,11 +57,13 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         self._accrue_interest(row)
         self.rebalancer.start_day(row)
         if self.exits:
+            self.late_entries[:] = np.nan
             self.exits.at_open(row)
         self.rebalancer.at_open(row)
-        self._match_own_orders()
+        self._match_own_orders(at_close=False)
         if self.exits:
             self.exits.during_day(row)
+        self._match_own_orders(at_close=True)
         self.rebalancer.at_close(row)
         if self.exits:
             self.exits.note_positions()
@@ -67,7 +73,7 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         """Value the account after the strategy has acted on the close."""
         self._get_value()
 
-    def _match_own_orders(self) -> None:
+    def _match_own_orders(self, at_close: bool) -> None:
         """A strategy without feeds places none."""
 
     def _accrue_interest(self, row: int) -> None:
@@ -87,7 +93,7 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         own_limits = [np.nan] * len(stocks) if limits is None else limits.tolist()
         lines = zip(stocks.tolist(), sizes.tolist(), prices.tolist(), own_limits, strict=True)
         day = self.clock[0]
-        with self._lending(float(needed[needed > 0].sum())):
+        with self._lending(2 * max(float(needed[needed > 0].sum()) - self.cash, 0.0)):
             for stock, size, price, limit in lines:
                 if limit != limit:
                     order = LeanOrder.accepted(
@@ -114,9 +120,8 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         return float(order.executed.price)
 
     @contextmanager
-    def _lending(self, needed: float) -> Iterator[None]:
+    def _lending(self, loan: float) -> Iterator[None]:
         """Backtrader opens no position on borrowed cash, so lend what the rules allow meanwhile."""
-        loan = 2 * max(needed - self.cash, 0.0)
         self.cash += loan
         yield
         self.cash -= loan
@@ -140,7 +145,14 @@ class Broker(bt.brokers.BackBroker):  # type: ignore[misc]
         if order.status in (order.Completed, order.Partial):
             fill, stock = order.executed.exbits[-1], order.data.stock
             self.shares[stock], self.entry_prices[stock] = fill.psize, fill.pprice
-            slippage = fill.size * (fill.price - (self._unslipped or fill.price))
+            quoted = self._unslipped or fill.price
+            slippage = fill.size * (fill.price - quoted)
+            if not fill.psize:
+                self.closing_prices[stock] = fill.price
+            elif (
+                self.exits and fill.opened and quoted != self._market.open_of(self.clock.row, stock)
+            ):
+                self.late_entries[stock] = quoted
             self.fills.append((self.clock.row, stock, fill.size, fill.price, fill.comm, slippage))
         self._unslipped = None
 

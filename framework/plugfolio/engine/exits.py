@@ -62,11 +62,13 @@ class Exits:
         start = np.clip(market.close[row - 1, stocks], low, high)
         if (opens := market.columns.get("open")) is not None:
             start = np.where(np.isnan(opens[row, stocks]), start, opens[row, stocks])
-        # What came before a late entry at its limit is no gain of the position's.
-        late, long = self._broker.rebalancer.entered_after_open[stocks], self._sides[stocks] > 0
-        entries = self._broker.entry_prices[stocks]
-        high, low = np.where(late & long, entries, high), np.where(late & ~long, entries, low)
-        self._check(row, stocks, np.clip(start, low, high), high, low)
+        # After an entry during the day only later prices count: the close, and the extreme
+        # beyond the entry as seen from the open.
+        entries, close = self._broker.late_entries[stocks], market.close[row, stocks]
+        late = ~np.isnan(entries)
+        high = np.where(late & (entries <= start), np.fmax(entries, close), high)
+        low = np.where(late & (entries >= start), np.fmin(entries, close), low)
+        self._check(row, stocks, np.where(late, entries, start), high, low)
 
     def note_positions(self) -> None:
         """Forget the best close of each position that was closed or turned."""

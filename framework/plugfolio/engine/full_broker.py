@@ -21,6 +21,7 @@ class FullBroker(Broker):
     def __init__(self, experiment: Experiment, clock: Clock) -> None:
         super().__init__(experiment, clock)
         self.refused_orders = 0
+        self._at_close = False
         self.set_filler(self._size_within_cap)
 
     def buy(self, *arguments: Any, **options: Any) -> Any:
@@ -48,11 +49,18 @@ class FullBroker(Broker):
                         self._bracketize(order)
         super().end_day()
 
-    def _match_own_orders(self) -> None:
-        missing = self._market.days_missing[self.clock.row]
-        for order in list(self.pending):
-            if missing[order.data.stock] > LONGEST_BRIDGE:
-                self.cancel(order)
+    def exit(
+        self, stock: int, size: float, level: float, stop: bool, bar: tuple[float, float, float]
+    ) -> float:
+        # The strategy's own orders were meant for the position that this closes.
+        for order in [order for order in self.pending if order.data.stock == stock]:
+            self.cancel(order)
+        return super().exit(stock, size, level, stop, bar)
+
+    def _match_own_orders(self, at_close: bool) -> None:
+        self._at_close, missing = at_close, self._market.days_missing[self.clock.row]
+        for order in [o for o in self.pending if missing[o.data.stock] > LONGEST_BRIDGE]:
+            self.cancel(order)
         if self.pending:
             bt.brokers.BackBroker.next(self)
 
@@ -60,22 +68,28 @@ class FullBroker(Broker):
         row, stock = self.clock.row, order.data.stock
         if self._market.days_missing[row, stock] or self.rebalancer.room[stock] <= 0:
             return
-        is_market = order.exectype == bt.Order.Market
-        at_close = order.exectype == bt.Order.Close or self._backtest.fill != "next-open"
-        price = order.data.close[0] if at_close else order.data.open[0]
-        if (is_market or order.exectype == bt.Order.Close) and self._too_large(order, price):
+        at_open = self._backtest.fill == "next-open" and self._market.open_of(row, stock) > 0
+        if order.exectype == bt.Order.Market and at_open != self._at_close:
+            price = order.data.open[0] if at_open else order.data.close[0]
+            self._try_exec_market(order, price, price, price)
+        elif order.exectype == bt.Order.Close and self._at_close:
+            self._try_exec_market(order, *[order.data.close[0]] * 3)
+        elif order.exectype not in (bt.Order.Market, bt.Order.Close) and not self._at_close:
+            super()._try_exec(order)
+
+    def _execute(self, order: Any, ago: int, price: float, **options: Any) -> None:
+        if isinstance(order, LeanOrder):  # The rebalancer has sized it.
+            super()._execute(order, ago, price, **options)
+        elif self._too_large(order, price):
             order.margin()
             self.notify(order)
             self._ococheck(order)
             self._bracketize(order, cancel=True)
-            return
-        # A short sale needs no cash, and a purchase may borrow what leverage allows.
-        allowed = max(self._rules.leverage - 1, 0) * self._value if order.isbuy() else -self.cash
-        with self._lending(self.cash + max(allowed, 0) / 2):
-            if is_market:
-                self._try_exec_market(order, price, price, price)
-            else:
-                super()._try_exec(order)
+        else:
+            # A short sale needs no cash, and a purchase may borrow what leverage allows.
+            loan = max(self._rules.leverage - 1, 0) * self._value if order.isbuy() else -self.cash
+            with self._lending(max(loan, 0.0)):
+                super()._execute(order, ago, price, **options)
 
     def _too_large(self, order: Any, price: float) -> bool:
         """Backtrader has no margin rule, and would accept short sales of any size."""

@@ -5,7 +5,7 @@ from typing import Any
 import backtrader as bt
 import numpy as np
 
-from plugfolio.data.market import Market
+from plugfolio.data.market import LONGEST_BRIDGE, Market
 from plugfolio.engine.feeds import Clock
 
 # How far back an indicator or a feed that has not started can be read, giving NaN.
@@ -13,7 +13,7 @@ _PADDING = 256
 
 
 class StockFeed(bt.feed.DataBase):  # type: ignore[misc]
-    """One stock from its first price on, with flat bars in gaps.
+    """One stock from its first price on, with flat bars in the gaps that are bridged.
 
     Bars arrive one a day and are never preloaded, so `close[1]` raises and cannot leak.
     """
@@ -32,8 +32,9 @@ class StockFeed(bt.feed.DataBase):  # type: ignore[misc]
 
     def next(self, datamaster: object = None, ticks: bool = True) -> bool:
         market, stock, row = self._market, self.stock, self._shared_clock.row + 1
-        if row > self._last_row or not (close := market.close.item(row, stock)):
+        if row > self._last_row or market.days_missing.item(row, stock) > LONGEST_BRIDGE:
             return False
+        close = market.close.item(row, stock)
         if not len(self):
             self.reset()
         bar = {"open": close, "high": close, "low": close, "volume": 0.0}
@@ -57,7 +58,7 @@ def on_one_calendar(strategy: Any, clock: Clock, first_row: int) -> Any:
     """A subclass that starts on the run's first day, and waits for no stock that lists later."""
 
     class OnOneCalendar(strategy):  # type: ignore[misc]
-        _began = False
+        began_at: int | None = None
 
         def _start(self) -> None:
             _pad(self._lineiterators[bt.LineIterator.IndType])
@@ -69,8 +70,9 @@ def on_one_calendar(strategy: Any, clock: Clock, first_row: int) -> Any:
                 need - len(d) for need, d in zip(self._minperiods, self.datas, strict=True)
             )
             ready = clock.row >= first_row and lacking <= 0
-            self._minperstatus = -1 if self._began else 0 if ready else 1
-            self._began |= ready
+            self._minperstatus = -1 if self.began_at is not None else 0 if ready else 1
+            if self._minperstatus == 0:
+                self.began_at = clock.row
             return self._minperstatus
 
         def _next_analyzers(self, minperstatus: int, once: bool = False) -> None:

@@ -46,7 +46,6 @@ class Rebalancer:
         self._limits = np.full(stocks, np.nan)
         self.room = np.full(stocks, np.inf)
         """The shares that the volume cap still allows today."""
-        self.entered_after_open = np.zeros(stocks, dtype=bool)
         self.rebalances: list[Rebalance] = []
         self.forced_closes: list[ForcedClose] = []
         self.fills_without_open = 0
@@ -88,8 +87,6 @@ class Rebalancer:
         """Renew the volume cap."""
         if self._rules.max_volume_share:
             self.room = self._rules.max_volume_share * self._market.adjusted_volume(row)
-        if self._rules.entry_limit is not None:
-            self.entered_after_open[:] = False
 
     def at_open(self, row: int) -> None:
         """Fill the waiting targets of the stocks that open."""
@@ -188,7 +185,6 @@ class Rebalancer:
                 np.where(beyond, sizes * prices / limits, sizes),
                 np.where(beyond, limits, prices),
             )
-            self.entered_after_open[stocks[beyond & reached]] = True
             self._hinder(stocks[~fills], Hindrance.LIMIT)
         sizes = self._within_cap(stocks, sizes)
         self._waiting[stocks[~fills]] = False

@@ -20,6 +20,7 @@ from plugfolio.engine.feeds import Clock, ClockFeed, day_numbers
 from plugfolio.engine.full_broker import FullBroker
 from plugfolio.engine.full_feeds import StockFeed, on_one_calendar
 from plugfolio.engine.tranches import Tranches
+from plugfolio.hedging import hedge_weight
 from plugfolio.progress import progress_bar
 
 
@@ -66,8 +67,11 @@ class Simulation:
                 made.append(self._decider.decide(row, held))
                 return market.by_column(made[-1].weights)
 
-            held = self._broker.rebalancer.weights(row)
-            weights, self._stocks_to_trade = self._tranches.targets(row, held, decide_tranche)
+            held, closed_at = self._broker.rebalancer.weights(row), self._broker.closing_prices
+            weights, self._stocks_to_trade = self._tranches.targets(
+                row, held, decide_tranche, closed_at
+            )
+            closed_at[:] = np.nan
             self._books.decisions[row] = replace(made[-1], weights=market.by_symbol(weights))
         return self._books.decisions[row]
 
@@ -77,23 +81,23 @@ class Simulation:
         if row < self.experiment.first_row or self._broker.getvalue() <= 0:
             return
         decided = self._books.decisions.get(row)
-        as_decided = decided is not None and weights is decided.weights and self._light
-        if not as_decided:
-            listed = market.symbols[market.close[row] > 0]
-            weights = checked_values(weights, listed, "target weight")
-            self._check_gross(weights, decided)
-        only = self._stocks_to_trade if as_decided else None
-        self._broker.rebalancer.retarget(row, market.by_column(weights), only)
-
-    def _check_gross(self, weights: "pd.Series[float]", decided: Decision | None) -> None:
-        config = self.experiment.config
+        if decided is not None and weights is decided.weights and self._light:
+            self._broker.rebalancer.retarget(row, market.by_column(weights), self._stocks_to_trade)
+            return
+        config, listed = self.experiment.config, market.symbols[market.close[row] > 0]
+        targets = market.by_column(checked_values(weights, listed, "target weight"))
         limit = config.strategy.leverage * config.allocator.gross_limit
         limit = limit if decided is None else max(limit, decided.weights.abs().sum())
-        if (gross := weights.abs().sum()) > limit + 1e-9:
+        if config.strategy.hedge:  # The hedge is for these weights, not for the decision's.
+            targets[market.benchmark] = 0
+        if (gross := np.abs(targets).sum()) > limit + 1e-9:
             raise ContractError(
                 f"its absolute weights add up to {gross:.6g}, above the {limit:.6g} that "
                 "[strategy] leverage allows."
             )
+        if config.strategy.hedge:
+            targets[market.benchmark] = hedge_weight(self.experiment, row, targets)
+        self._broker.rebalancer.retarget(row, targets)
 
     def run(self, progress: bool = False) -> Books:
         """Simulate from the first decision day to the last day, or until the account is empty."""
@@ -122,6 +126,8 @@ class Simulation:
             )
         if isinstance(broker, FullBroker):
             books.refused_orders = broker.refused_orders
+            began = books.rows.stop if strategy.began_at is None else strategy.began_at
+            books.days_of_warm_up = began - experiment.first_row
         analyzers = [one for one in strategy.analyzers if not isinstance(one, _EndOfDay)]
         books.analyses = {type(one).__name__: one.get_analysis() for one in analyzers}
         return books

@@ -23,7 +23,8 @@ def equally_weighted_universe(experiment: Experiment, last_row: int) -> Books:
         if row in decision_rows and rebalancer.equity(market.close[row]) > 0:
             stocks, equal = experiment.eligible(row), np.zeros(len(market.symbols))
             equal[stocks] = 1 / max(len(stocks), 1)
-            targets = tranches.targets(row, rebalancer.weights(row), lambda _: equal)  # noqa: B023
+            held, last_prices = rebalancer.weights(row), market.close[row]
+            targets = tranches.targets(row, held, lambda _: equal, last_prices)  # noqa: B023
             rebalancer.retarget(row, *targets)
         books.record(rebalancer.equity(market.close[row]), account.cash, account.shares)
     return books

@@ -1,21 +1,25 @@
-"""Forecasts on disk. An entry that is damaged, or cannot be written, is computed again."""
+"""Forecasts and fits on disk. An entry that is damaged or unwritable is computed again."""
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import uuid
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import platformdirs
 
-from plugfolio.arrays import AnyArray, Ints
-from plugfolio.components.signal import Forecast
+from plugfolio.arrays import AnyArray
+from plugfolio.components.base import Component
 from plugfolio.errors import InputError
+from plugfolio.experiment import Experiment
+from plugfolio.forecasting.fingerprint import component_fingerprint
 
 DEFAULT_LIMIT_MB = 2000
 
@@ -60,11 +64,12 @@ def _limit() -> float:
     return int(text) * 1e6
 
 
-class ForecastCache:
-    """One model's forecasts on one market, a file for each day and set of eligible stocks."""
+class Shelf:
+    """The entries of one model on one market. An entry is a line of JSON and then raw arrays, so
+    loading it runs no code."""
 
     def __init__(self, *key: object) -> None:
-        self._folder = cache_folder() / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+        self._folder = cache_folder() / _digest(key)
         with suppress(OSError):
             if self._folder.is_dir():
                 os.utime(self._folder)
@@ -72,19 +77,31 @@ class ForecastCache:
                 _trim(_limit())
                 self._folder.mkdir(parents=True, exist_ok=True)
 
-    def get(self, row: int, stocks: Ints, symbols: pd.Index) -> Forecast | None:
-        """The stored forecast, if there is a sound one."""
-        path = self._path(row, stocks)
+    def get(self, key: object) -> tuple[Any, dict[str, AnyArray]] | None:
+        """The stored facts and arrays, if there is a sound entry."""
+        path = self._folder / _digest(key)
         try:
             content = path.read_bytes()
         except OSError:
             return None
-        return _decode(content[4:], symbols) if content[:4] == _seal(path, content[4:]) else None
+        if content[:4] != _seal(path, content[4:]):
+            return None
+        offset = content.index(b"\n", 4) + 1
+        facts, layout = json.loads(content[4:offset])
+        arrays = {}
+        for name, dtype, shape in layout:
+            arrays[name] = (
+                np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape).copy()
+            )
+            offset += arrays[name].nbytes
+        return facts, arrays
 
-    def put(self, row: int, stocks: Ints, symbols: pd.Index, forecast: Forecast) -> None:
-        """Store a forecast, whole or not at all."""
-        path, content = self._path(row, stocks), _encode(forecast, symbols)
-        draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
+    def put(self, key: object, facts: object, arrays: Mapping[str, AnyArray]) -> None:
+        """Store an entry, whole or not at all."""
+        layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+        head = json.dumps([facts, layout]).encode() + b"\n"
+        content = b"".join([head, *(array.tobytes() for array in arrays.values())])
+        path, draft = self._folder / _digest(key), self._folder / f"{uuid.uuid4().hex}.tmp"
         try:
             draft.write_bytes(_seal(path, content) + content)
             draft.replace(path)
@@ -92,42 +109,18 @@ class ForecastCache:
             with suppress(OSError):
                 draft.unlink()
 
-    def _path(self, row: int, stocks: Ints) -> Path:
-        return self._folder / f"{row}-{hashlib.sha256(stocks.tobytes()).hexdigest()[:24]}"
+
+def shelf_for(model: Component, experiment: Experiment, purpose: object) -> Shelf | None:
+    """The model's shelf for this data and seed; None if its code cannot be pinned down."""
+    code = component_fingerprint(model, experiment.registry)
+    seed = experiment.config.backtest.seed
+    return None if code is None else Shelf(purpose, code, experiment.market.fingerprint, seed)
+
+
+def _digest(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:32]
 
 
 def _seal(path: Path, content: bytes) -> bytes:
     """A checksum that covers the entry's place too, so that a misplaced file is not served."""
     return zlib.crc32(content, zlib.crc32(f"{path.parent.name}/{path.name}".encode())).to_bytes(4)
-
-
-def _encode(forecast: Forecast, symbols: pd.Index) -> bytes:
-    """A line of JSON and then raw arrays: nothing that runs code when it is loaded."""
-    arrays: dict[str, AnyArray] = {
-        "stocks": symbols.get_indexer(forecast.values.index),
-        "values": forecast.values.to_numpy(),
-        **({} if forecast.path is None else {"path": forecast.path.to_numpy()}),
-        **{f".{name}": array for name, array in forecast.diagnostics.items()},
-    }
-    layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-    head = json.dumps([forecast.horizon, bool(forecast.ranks_only), forecast.fallbacks, layout])
-    return b"".join([head.encode(), b"\n", *(array.tobytes() for array in arrays.values())])
-
-
-def _decode(content: bytes, symbols: pd.Index) -> Forecast:
-    head, _, body = content.partition(b"\n")
-    horizon, ranks_only, fallbacks, layout = json.loads(head)
-    arrays, offset = {}, 0
-    for name, dtype, shape in layout:
-        arrays[name] = np.frombuffer(body, dtype, int(np.prod(shape)), offset).reshape(shape).copy()
-        offset += arrays[name].nbytes
-    index = symbols[arrays["stocks"]]
-    path = arrays.get("path")
-    return Forecast(
-        pd.Series(arrays["values"], index, copy=False),
-        horizon,
-        ranks_only,
-        None if path is None else pd.DataFrame(path, pd.RangeIndex(1, len(path) + 1), index),
-        {name[1:]: array for name, array in arrays.items() if name.startswith(".")},
-        tuple(fallbacks),
-    )

@@ -2,34 +2,25 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
+from typing import Any
 
+import pandas as pd
+
+from plugfolio.arrays import AnyArray
 from plugfolio.components.signal import Forecast, SignalModel
+from plugfolio.components.trained import TrainedModel
 from plugfolio.data.history import History
-from plugfolio.errors import InputError
 from plugfolio.experiment import Experiment
-from plugfolio.forecasting.cache import ForecastCache
-from plugfolio.forecasting.fingerprint import component_fingerprint
-from plugfolio.parallel import map_in_order, one_blas_thread
+from plugfolio.forecasting.cache import Shelf, shelf_for
+from plugfolio.forecasting.training import Trainer, training_key
+from plugfolio.parallel import Execution, map_in_order, one_blas_thread
 from plugfolio.progress import progress_bar
 
 # Worker processes take about a second to start, which a shorter job would not win back.
 _SECONDS_WORTH_PROCESSES = 3.0
-
-
-@dataclass(frozen=True)
-class Execution:
-    """How to run. None of this changes a result."""
-
-    jobs: int | None = None
-    """The number of workers. By default every core, if the work is long enough to gain."""
-    cache: bool = True
-    progress: bool = False
-
-    def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1:
-            raise InputError(f"jobs must be 1 or more, not {self.jobs}.")
 
 
 class Forecaster:
@@ -38,7 +29,12 @@ class Forecaster:
     def __init__(self, experiment: Experiment, execution: Execution) -> None:
         self._experiment = experiment
         self._execution = execution
-        self._model = experiment.config.signal
+        self._model = model = experiment.config.signal
+        self._trainers = {
+            part.fit_key: Trainer(part, experiment, execution)
+            for part in (model.parts() if model else ())
+            if isinstance(part, TrainedModel)
+        }
         self._made: dict[int, Forecast | None] = {}
 
     def at(self, row: int) -> Forecast | None:
@@ -64,28 +60,44 @@ class Forecaster:
     def _forecasts(
         self, model: SignalModel, rows: list[int]
     ) -> Iterator[tuple[int, Forecast | None]]:
-        cache, eligible = self._cache, {row: self._experiment.eligible(row) for row in rows}
-        symbols = self._experiment.market.symbols
+        experiment, shelf = self._experiment, self._shelf
+        eligible, symbols = (
+            {row: experiment.eligible(row) for row in rows},
+            experiment.market.symbols,
+        )
         uncached = []
         for row, stocks in eligible.items():
-            stored = cache.get(row, stocks, symbols) if cache and len(stocks) else None
+            stored = shelf.get((row, stocks.tobytes())) if shelf and len(stocks) else None
             if stored is None and len(stocks):
                 uncached.append(row)
             else:
-                yield row, stored
-        histories = (self._experiment.history(r, eligible[r], model.lookback) for r in uncached)
-        for row, forecast in zip(uncached, self._run(model, histories, len(uncached)), strict=True):
-            if cache:
-                cache.put(row, eligible[row], symbols, forecast)
-            yield row, forecast
+                yield row, stored and _restored(*stored, symbols)
+        # Days that share their fits go together, so that only those fits are in memory.
+        trainers = self._trainers.items()
+        for _, sharing in groupby(
+            uncached, lambda row: [t.refit_row(row) for t in self._trainers.values()]
+        ):
+            fits = {row: {key: t.fitted_at(row) for key, t in trainers} for row in sharing}
+            histories = (
+                replace(experiment.history(row, eligible[row], model.lookback), fits=own)
+                for row, own in fits.items()
+            )
+            for row, made in zip(fits, self._run(model, histories, len(fits)), strict=True):
+                reasons = [reason for fit in fits[row].values() for reason in fit.fallbacks]
+                forecast = replace(
+                    made, fallbacks=tuple(dict.fromkeys([*reasons, *made.fallbacks]))
+                )
+                if shelf:
+                    shelf.put((row, eligible[row].tobytes()), *_storable(forecast, symbols))
+                yield row, forecast
 
     def _run(
         self, model: SignalModel, histories: Iterator[History], days: int
     ) -> Iterator[Forecast]:
-        jobs = self._execution.jobs
+        on_gpu = any(getattr(part, "uses_one_device", False) for part in model.parts())
+        jobs = 1 if on_gpu else self._execution.jobs
         # The first day runs here: it loads what the model needs, and a bad setting fails at once.
-        if days:
-            yield model.forecast(next(histories))
+        yield model.forecast(next(histories))
         if days > 1 and jobs is None and not model.thread_safe:
             started = time.perf_counter()
             second = model.forecast(next(histories))
@@ -96,11 +108,31 @@ class Forecaster:
             yield from map_in_order(model.forecast, histories, jobs, threads=model.thread_safe)
 
     @cached_property
-    def _cache(self) -> ForecastCache | None:
-        experiment = self._experiment
+    def _shelf(self) -> Shelf | None:
         if self._model is None or not self._execution.cache:
             return None
-        code = component_fingerprint(self._model, experiment.registry)
-        if code is None:
-            return None
-        return ForecastCache(code, experiment.market.fingerprint, experiment.config.backtest.seed)
+        training = training_key(self._experiment) if self._trainers else None
+        return shelf_for(self._model, self._experiment, ("forecasts", training))
+
+
+def _storable(forecast: Forecast, symbols: pd.Index) -> tuple[object, dict[str, AnyArray]]:
+    arrays: dict[str, AnyArray] = {
+        "stocks": symbols.get_indexer(forecast.values.index),
+        "values": forecast.values.to_numpy(),
+        **({} if forecast.path is None else {"path": forecast.path.to_numpy()}),
+        **{f".{name}": array for name, array in forecast.diagnostics.items()},
+    }
+    return [forecast.horizon, bool(forecast.ranks_only), forecast.fallbacks], arrays
+
+
+def _restored(facts: Any, arrays: dict[str, AnyArray], symbols: pd.Index) -> Forecast:
+    horizon, ranks_only, fallbacks = facts
+    index, path = symbols[arrays["stocks"]], arrays.get("path")
+    return Forecast(
+        pd.Series(arrays["values"], index, copy=False),
+        horizon,
+        ranks_only,
+        None if path is None else pd.DataFrame(path, pd.RangeIndex(1, len(path) + 1), index),
+        {name[1:]: array for name, array in arrays.items() if name.startswith(".")},
+        tuple(fallbacks),
+    )

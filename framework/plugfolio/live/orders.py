@@ -13,9 +13,10 @@ from plugfolio.data.market import LONGEST_BRIDGE
 from plugfolio.decision import Decider, Decision
 from plugfolio.errors import InputError, listing
 from plugfolio.experiment import Experiment
-from plugfolio.forecasting.forecaster import Execution, Forecaster
+from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.live.stop_levels import stop_levels
 from plugfolio.live.whole_shares import whole_share_orders
+from plugfolio.parallel import Execution
 
 
 def require_stateless(strategy: Strategy) -> None:
@@ -41,14 +42,22 @@ def make_orders(
     foreign, holdings = holdings.index[~managed], holdings[managed]
     last_quotes = row - np.minimum(market.days_missing[row], row)
     prices = np.nan_to_num(market.quoted_close[last_quotes, np.arange(len(market.symbols))])
+    prices[market.days_missing[row] > LONGEST_BRIDGE] = 0
+    if config.strategy.hedge and market.days_missing[row, market.benchmark]:
+        raise InputError(
+            f"The hedge needs a price of {config.backtest.benchmark} "
+            f"on {market.calendar[row]:%Y-%m-%d}."
+        )
     priced = holdings.index.isin(market.symbols[prices > 0])
     unpriced, holdings = holdings["shares"][~priced], holdings[priced]
     levels = stop_levels(experiment, row, holdings, pd.Series(prices, market.symbols))
 
     held, quoted = market.by_column(holdings["shares"]), market.days_missing[row] == 0
     equity = cash + float(held @ prices)
-    if not equity > 0:
-        raise InputError(f"The cash and the holdings are worth {equity:,.2f}: nothing to invest.")
+    if not 0 < equity < 1e15:
+        raise InputError(
+            f"The cash and the holdings are worth {equity:,.2f}, which cannot be invested."
+        )
     decider = Decider(experiment, Forecaster(experiment, execution))
     decider.prepare([row])
     decision = decider.decide(row, held * prices / equity)
@@ -142,7 +151,7 @@ def _notes_on_holdings(
     if len(foreign):
         yield f"Never in the universe, so left alone and not counted: {listing(foreign, 50)}."
     if len(unpriced):
-        yield f"To be sold, but the data has no price for {listing(unpriced, 50)}."
+        yield f"To be sold, and not counted, for lack of a recent price: {listing(unpriced, 50)}."
     if len(silent := market.symbols[(held != 0) & (market.days_missing[row] > 0)]):
         yield (
             f"No price on {decision.date:%Y-%m-%d} for {listing(silent, 50)}. That makes a stock "

@@ -53,6 +53,19 @@ def with_quotes(
             "Bring the data up to date."
         )
 
+    every_day = days_per_year(prices.dates) == 365
+    if day.day_of_week > 4 and day.day_of_week not in prices.dates[-20:].day_of_week:
+        raise InputError(f"The quotes are of {day:%A, %Y-%m-%d}, which is no trading day.")
+    between = pd.date_range(last_day, day, freq="D" if every_day else "B", inclusive="neither")
+    notes = [
+        f"The data ends on {last_day:%Y-%m-%d}, and the quotes are the closes of {day:%Y-%m-%d}."
+    ]
+    if len(between):
+        notes.append(
+            f"Nothing is known of {listing(between.date)}. Unless the market was shut then, the "
+            "forecast is wrong: bring the data up to date."
+        )
+
     past = prices.until(day - pd.Timedelta(days=1))
     if not len(past.dates):
         raise InputError(f"The quotes are of {day:%Y-%m-%d}, which is before the data.")
@@ -72,7 +85,12 @@ def with_quotes(
         today["adj_close"] = close * latest["adj_close"] / latest["close"]
     blank = np.full(len(close), np.nan)
     columns = {name: np.vstack([old, today.get(name, blank)]) for name, old in past.columns.items()}
-    return replace(past, dates=past.dates.append(pd.DatetimeIndex([day])), columns=columns)  # type: ignore[arg-type]
+    return replace(
+        past,
+        dates=pd.DatetimeIndex([*past.dates, day]),
+        columns=columns,
+        notes=(*prices.notes, *notes),
+    )
 
 
 def require_all_quoted(experiment: Experiment, day: pd.Timestamp) -> None:

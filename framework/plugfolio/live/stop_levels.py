@@ -26,6 +26,8 @@ def stop_levels(
     sides, best = np.sign(holdings["shares"].to_numpy()), np.full(len(holdings), np.nan)
     for place, symbol in enumerate(holdings.index if rules.trailing_stop else ()):
         entered, stock = holdings["entry_date"].iloc[place], list(market.symbols).index(symbol)
+        if entered > max(market.calendar[row], pd.Timestamp.today()):
+            raise InputError(f"The entry_date of {symbol} is in the future.")
         if entered < market.calendar[0]:
             raise InputError(
                 f"The entry_date of {symbol} is before the data, so its peak is unknown."

@@ -37,6 +37,6 @@ def whole_share_orders(
     cash -= float(needed[quoted | (needed > 0)].sum())
 
     buys = np.maximum(increases, 0)
-    cost = float(cash_needed(buys, prices, backtest).sum())
+    cost = float(cash_needed(buys, prices * (1 + (rules.entry_limit or 0)), backtest).sum())
     share = affordable_share(cost, cash, targets, equity)
     return np.asarray(reductions + short_sales + np.floor(buys * share + _NEARLY_WHOLE))

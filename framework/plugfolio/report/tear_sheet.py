@@ -12,6 +12,7 @@ def tear_sheet(result: Result) -> str:
         from plugfolio.report.sections import (
             assumptions,
             data,
+            paths,
             performance,
             portfolio,
             rebalances,
@@ -22,7 +23,7 @@ def tear_sheet(result: Result) -> str:
         own = [performance.overview(result), performance.returns(result)]
         own += [risk.drawdowns(result), risk.rolling_risk(result), risk.stress_periods(result)]
         own += [portfolio.holdings(result), portfolio.trading(result), signal.quality(result)]
-        sections = [rendered(section) for section in own]
+        sections = [rendered(section) for section in (*own, paths.paths(result))]
         added, errors = result.experiment.registry.call(
             "plugfolio_report_sections",
             then=lambda reply: [rendered(section) for section in reply or ()],

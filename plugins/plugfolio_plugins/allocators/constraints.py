@@ -48,7 +48,9 @@ class Constrained(Allocator):
         if (net := self._net_range) and (
             net[0] > net[1] or net[0] > self.gross_limit or net[1] < -self.gross_limit
         ):
-            raise ValueError(f"net ({self.net}) cannot be met within gross ({self.gross_limit:g}).")
+            raise ValueError(
+                f"a net of {net[0]:g} to {net[1]:g} does not fit in gross ({self.gross_limit:g})."
+            )
         return self
 
     @property
@@ -104,11 +106,18 @@ class Constrained(Allocator):
             net = (net[0], net[0]) if needed > capacity and net[0] > 0 else net
         else:
             needed, gross = self.gross_limit, (min(self.gross_limit, capacity),) * 2
-        if capacity < needed - 1e-9:
+        limits = Limits(lowest, highest, gross, net, groups, held, None, self.turnover_penalty)
+        if net is not None and not self.long_short:
+            # The smaller side may bound the larger one.
+            loose = replace(limits.without_turnover(), gross=(0.0, gross[1]))
+            if (largest := Program(loose).most(np.sign(highest + lowest))) is not None:
+                capacity = np.abs(largest).sum()
+                if capacity < gross[1] - 1e-6:
+                    limits = replace(limits, gross=(capacity - 1e-8, capacity - 1e-8))
+        if capacity < needed - 1e-6:
             record_fallback(
                 "the caps left no room for all the capital, so the rest is held in cash"
             )
-        limits = Limits(lowest, highest, gross, net, groups, held, None, self.turnover_penalty)
         if held is None or self.max_turnover is None:
             return limits
         # Holdings that can no longer be held are sold, and use up turnover.

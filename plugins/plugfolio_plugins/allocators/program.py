@@ -83,8 +83,9 @@ class Program:
         return self._weights(_solve(self._quadratic(covariance, 0), linear, rows, self._upper))
 
     def most(self, rewards: Floats) -> Floats | None:
-        """Maximise rewards·w."""
-        return self._weights(_solve(None, -self._of_weights(rewards), self._rows, self._upper))
+        """Maximise rewards·w, less the penalty on turnover."""
+        linear = self._changes * self._limits.turnover_penalty - self._of_weights(rewards)
+        return self._weights(_solve(None, linear, self._rows, self._upper))
 
     def least_turnover(self) -> float | None:
         """The least turnover that meets every limit."""

@@ -30,7 +30,18 @@ class Skfolio(Allocator):
         from plugfolio_plugins.allocators.skfolio_models import optimiser_from
 
         optimiser_from(self.optimiser, self.parameters)
+        lowest = self.parameters.get("min_weights")
+        if self._budget > self.gross or (
+            isinstance(lowest, int | float) and lowest < 0 and self._budget == self.gross
+        ):
+            raise ValueError(
+                "raise gross, which leaves no room for that budget or for short sales."
+            )
         return self
+
+    @property
+    def _budget(self) -> float:
+        return float(self.parameters.get("budget", 1.0))
 
     @property
     def lookback(self) -> int:
@@ -57,15 +68,12 @@ class Skfolio(Allocator):
 
         usable = estimates.moving(history)
         sides = selection.sides.iloc[np.flatnonzero(usable)]
-        cap = self.parameters.get("max_weights")
-        cap = float(cap if isinstance(cap, int | float) else np.inf)
-        budget = float(self.parameters.get("budget", 1.0))
-        if sides.empty:
-            return sides
-        if len(sides) * cap <= budget:
-            if len(sides) * cap < budget:
+        cap, budget = self.parameters.get("max_weights", np.inf), self._budget
+        caps = np.array([cap.get(s, np.inf) if isinstance(cap, dict) else cap for s in sides.index])
+        if caps.sum() <= budget:
+            if len(sides) and caps.sum() < budget:
                 record_fallback("the caps left no room for all the capital, so the rest is cash")
-            return sides * cap
+            return sides.mul(pd.Series(caps, sides.index))
         if len(sides) < 2:
             return sides * budget
         # A short position in a stock is a long one in its negative.
@@ -76,6 +84,14 @@ class Skfolio(Allocator):
             expected = yearly / history.days_per_year * sides.to_numpy()
         benchmark = None if history.benchmark is None else history.benchmark.pct_change().iloc[1:]
         model = optimiser_from(self.optimiser, self.parameters)
+        settings = model.get_params(deep=False)
+        if "previous_weights" in settings:
+            held = selection.held.reindex(sides.index, fill_value=0.0) * sides
+            model.set_params(previous_weights=held.to_numpy())
+            if "max_turnover" in settings and selection.held.empty:
+                model.set_params(max_turnover=None)
+        if self.chooses_sides and settings.get("max_short", "absent") is None:
+            model.set_params(max_short=(self.gross - budget) / 2)
         weights = fitted_weights(model, returns, expected, benchmark, history.rng())
         if weights is None:
             record_fallback(f"{self.optimiser} found no solution, so it held {self.fallback}")

@@ -61,10 +61,11 @@ def fitted_weights(
             return np.array(model.fit(returns, target).weights_, dtype=float)
     except cvxpy.SolverError:
         return None
-    except ValueError:
-        if returns.shape[1] > 3:  # Clustering needs more stocks than that.
-            raise
-        return None
+    except ValueError as error:
+        too_few_to_cluster = returns.shape[1] <= 3 and any("cluster" in key for key in settings)
+        if too_few_to_cluster or "Maximum Ratio" in str(error):  # Or nothing beats cash.
+            return None
+        raise
 
 
 @contextmanager

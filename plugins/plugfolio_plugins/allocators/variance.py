@@ -68,9 +68,10 @@ class VarianceAllocator(Constrained):
         if self.covariance == "forecast":
             assert selection.forecast is not None and selection.forecast.path is not None
             path = selection.forecast.path.reindex(columns=history.symbols).to_numpy()
-            returns = np.diff(np.log(np.vstack([history.array()[-1], path])), axis=0)
+            prices = np.vstack([history.array()[-1], path])
+            returns = np.diff(np.log(np.where(prices > 0, prices, np.nan)), axis=0)
             if (flat := usable & ~(returns.std(axis=0) > 1e-12)).any():
-                record_fallback("stocks whose predicted returns do not vary were left out")
+                record_fallback("stocks whose predicted paths are flat or reach zero were left out")
                 usable &= ~flat
         else:
             returns = estimates.daily_returns(history.array())
@@ -136,13 +137,22 @@ class MeanVariance(VarianceAllocator):
     def solve(self, problem: Problem, history: History, selection: Selection) -> Floats | None:
         expected = estimates.expected_returns(history, selection.forecast)[problem.usable]
         excess, limits = expected - self.risk_free_rate, problem.limits
-        program, weights = Program(limits), None
+        program = Program(limits)
         if np.maximum(excess * limits.highest, excess * limits.lowest).max() > 0:
             if self.risk_aversion is not None:
                 return program.least_variance(self.risk_aversion * problem.covariance, excess)
             weights = program.highest_sharpe(problem.covariance, excess)
-        if weights is not None:
-            return weights
+            if weights is not None or (highest := program.most(excess)) is None:
+                return weights
+            free = Program(limits.without_turnover())
+            if (
+                limits.held is not None
+                and free.highest_sharpe(problem.covariance, excess) is not None
+            ):
+                record_fallback(
+                    "no portfolio within the turnover beat the risk-free rate, so it took the best"
+                )
+                return highest
         record_fallback(
             f"nothing was expected to beat the risk-free rate, so it held {self.fallback}"
         )

@@ -1,0 +1,1 @@
+"""The LSTM networks. On a GPU this package needs only torch and numpy."""
