@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import tomllib
@@ -57,3 +58,21 @@ def test_links_lead_somewhere():
                     page,
                     anchor,
                 )
+
+
+def test_the_notebook_runs():
+    cells = json.loads((ROOT / "examples/dataframe_to_tear_sheet.ipynb").read_text())["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    Path("notebook.py").write_text("\n".join(code))
+    runpy.run_path("notebook.py")
+    assert len(list(Path("runs").glob("*/report.html"))) == 1
+
+
+def test_the_tutorials_model_is_short_and_works_as_a_local_plugin():
+    source = blocks(ROOT / "docs/plugins.md", "python")[0]
+    Path("reversal.py").write_text(source)
+    assert len(source.splitlines()) < 25
+    result = plugfolio.run(
+        "gedmd", plugins="reversal.py", signal={"name": "reversal"}, select={"top": 5}
+    )
+    assert result.metrics["trades"] > 0

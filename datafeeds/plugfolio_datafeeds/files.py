@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
+import pandas as pd
 from pydantic import Field, PositiveFloat
 
 from plugfolio import (
@@ -34,7 +35,7 @@ class Files(DataSource):
     lot_size: PositiveFloat | None = None
     """The shares in one unit of volume. By default 1, or 100 for tushare and akshare files."""
 
-    def load(self, symbols: Sequence[str]) -> Prices:
+    def load(self, symbols: Sequence[str], end: pd.Timestamp | None) -> Prices:
         headings = {str(role): heading for role, heading in (self.columns or {}).items()}
         options = TableOptions(headings, self.date_order, self.decimal)
-        return read_prices(self.path, options, self.lot_size)
+        return read_prices(self.path, options, self.lot_size).until(end)

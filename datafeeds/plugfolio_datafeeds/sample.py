@@ -16,7 +16,7 @@ class Sample(DataSource):
 
     name = "sample"
 
-    def load(self, symbols: Sequence[str]) -> Prices:
+    def load(self, symbols: Sequence[str], end: pd.Timestamp | None) -> Prices:
         stocks = _dataset("sp500_dataset")
         closes = stocks.join(_dataset("sp500_index").set_axis([INDEX], axis=1))
         values = closes.to_numpy(dtype=float)
@@ -25,7 +25,7 @@ class Sample(DataSource):
             pd.Index(closes.columns, dtype=object),
             {"close": values, "adj_close": values},
             notes=(_NOTE,),
-        )
+        ).until(end)
 
 
 def _dataset(name: str) -> pd.DataFrame:

@@ -41,7 +41,7 @@ class Synthetic(DataSource):
     seed: NonNegativeInt = 0
     """Which market."""
 
-    def load(self, symbols: Sequence[str]) -> Prices:
+    def load(self, symbols: Sequence[str], end: pd.Timestamp | None) -> Prices:
         # Each quantity has a stream of its own, so a longer market begins as the shorter one.
         traits, night, day, hidden, upper, lower, activity = np.random.default_rng(self.seed).spawn(
             7
@@ -84,7 +84,7 @@ class Synthetic(DataSource):
             columns,
             pd.DataFrame({"sector": [f"Sector {number + 1}" for number in sector[:-1]]}, names),
             notes=("The prices are synthetic, and say nothing about any real market.",),
-        )
+        ).until(end)
 
     def _hidden_returns(self, rng: np.random.Generator) -> Floats | float:
         """Days x symbols: an AR(1) process with the spread `planted`."""

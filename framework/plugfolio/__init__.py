@@ -1,11 +1,11 @@
 """plugfolio: from a short config to a realistic backtest, with models as plugins.
 
-This module is the public API. Plugins import from here and from no submodule.
+This module is the public API. Plugins import from here, and their tests from `plugfolio.testing`.
 """
 
 from typing import TYPE_CHECKING, Any
 
-from plugfolio.api import forecast, orders, run
+from plugfolio.api import audit, forecast, orders, run
 from plugfolio.arrays import Floats, Ints, Mask
 from plugfolio.catalogue import plugins
 from plugfolio.components.allocator import Allocator, Selection
@@ -19,6 +19,7 @@ from plugfolio.components.strategy import Strategy
 from plugfolio.components.trained import Arrays, Fitted, TrainedModel
 from plugfolio.config.loading import load_config
 from plugfolio.config.model import Config
+from plugfolio.config.schema import config_schema
 from plugfolio.data.attributes import attribute, read_attributes
 from plugfolio.data.history import History
 from plugfolio.data.prices import Prices
@@ -29,9 +30,11 @@ from plugfolio.errors import ComponentError, InputError, PlugfolioError, listing
 from plugfolio.hookspecs import hookimpl
 from plugfolio.output.folders import replacing_file
 from plugfolio.progress import progress_bar
+from plugfolio.registry import API_VERSION
 from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
 from plugfolio.result import Result
 from plugfolio.scaffold.config import new_config
+from plugfolio.scaffold.plugin import new_plugin
 from plugfolio.settings import Date, OneOrMany
 from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.numbers import DecimalMark
@@ -43,6 +46,7 @@ if TYPE_CHECKING:
     from plugfolio.engine.strategy import PortfolioStrategy
 
 __all__ = [
+    "API_VERSION",
     "PALETTE",
     "Allocator",
     "Arrays",
@@ -81,7 +85,9 @@ __all__ = [
     "Text",
     "TrainedModel",
     "attribute",
+    "audit",
     "comparable",
+    "config_schema",
     "data_check",
     "data_convert",
     "forecast",
@@ -89,6 +95,7 @@ __all__ = [
     "listing",
     "load_config",
     "new_config",
+    "new_plugin",
     "orders",
     "plugins",
     "prices_from_frame",

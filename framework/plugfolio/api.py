@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from plugfolio.analysis.split_guard import split_warnings
+from plugfolio.auditing.reruns import audit_experiment
 from plugfolio.backtest import backtest
 from plugfolio.config.loading import ConfigLike, load_config
 from plugfolio.config.model import Config
@@ -117,6 +118,21 @@ def orders(
         require_all_quoted(experiment, prices.dates[-1])
     held = read_holdings(holdings, prices.symbols, options)
     return make_orders(experiment, row_of(experiment, date), held, cash, execution)
+
+
+def audit(
+    config: ConfigLike | None = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    progress: bool = False,
+    **tables: Any,
+) -> pd.DataFrame:
+    """Rerun a config on other futures: `check,passed,step,date`, with each first difference."""
+    execution = Execution(jobs, cache=False, progress=progress)
+    validated, registry = open_config(config, set, tables)
+    prices = load_prices(validated)
+    return audit_experiment(Experiment.load(validated, registry, prices), prices, execution)
 
 
 def open_config(

@@ -193,7 +193,7 @@ class Experiment:
         )
 
 
-def load_prices(config: Config) -> Prices:
+def load_prices(config: Config, end: pd.Timestamp | None = None) -> Prices:
     """Ask the config's source for the universe and the benchmark."""
     named, benchmark = config.universe.named_symbols(), config.backtest.benchmark
-    return config.data.prices([*named, *([benchmark] if benchmark else [])])
+    return config.data.prices([*named, *([benchmark] if benchmark else [])], end)

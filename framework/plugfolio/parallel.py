@@ -1,15 +1,29 @@
 """Runs work on threads or processes, with the same result as in a loop."""
 
+import copyreg
+import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
-from plugfolio.errors import InputError
+from plugfolio.errors import InputError, PlugfolioError
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+
+def _cached_property(function: Callable[[Any], Any], name: str) -> Any:
+    rebuilt = cached_property(function)
+    rebuilt.attrname = name
+    return rebuilt
+
+
+# A class from a notebook or a local plugin travels whole, and Python 3.11's has a lock in it.
+copyreg.pickle(cached_property, lambda own: (_cached_property, (own.func, own.attrname)))
 
 
 @dataclass(frozen=True)
@@ -53,4 +67,9 @@ def map_in_order(
     with backend, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*tasks .* (not used|cancelled)", UserWarning)
         workers = joblib.Parallel(jobs or -1, return_as="generator", max_nbytes=None)
-        yield from workers(joblib.delayed(function)(task) for task in tasks)
+        try:
+            yield from workers(joblib.delayed(function)(task) for task in tasks)
+        except (pickle.PicklingError, BrokenExecutor) as error:
+            raise PlugfolioError(
+                f"The worker processes failed: {str(error).splitlines()[0]} Try --jobs 1."
+            ) from error

@@ -13,6 +13,9 @@ from plugfolio.components.backtrader_class import component_of, is_backtrader_cl
 from plugfolio.components.base import Component
 from plugfolio.errors import ComponentError, InputError, PlugfolioError, suggestion
 
+API_VERSION = 1
+"""Rises when a contract changes in a way that breaks plugins."""
+
 HOOK_OF_KIND = {
     "signal model": "plugfolio_signal_models",
     "graph builder": "plugfolio_graph_builders",
@@ -58,6 +61,13 @@ class Registry:
 
     def add(self, plugin: object, package: Package) -> None:
         """Register a module or object that has hook implementations, whole or not at all."""
+        if (declared := getattr(plugin, "PLUGFOLIO_API", API_VERSION)) != API_VERSION:
+            raise ValueError(
+                f"it was written for plugin API {declared!r}, and this plugfolio has API "
+                f"{API_VERSION}. Upgrade the older of the two."
+            )
+        if self._manager.is_registered(plugin):
+            return
         key = f"{package.name} {len(self._packages)}"
         self._packages[key] = package
         try:

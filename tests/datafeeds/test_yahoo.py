@@ -13,7 +13,9 @@ from curl_cffi import requests
 import plugfolio
 import plugfolio_datafeeds
 from plugfolio import InputError, PlugfolioError
+from plugfolio.testing import check_component
 from plugfolio_datafeeds.yahoo import client, fetching
+from plugfolio_datafeeds.yahoo.source import Yahoo
 
 ZONE = "America/New_York"
 
@@ -202,3 +204,7 @@ def test_zero_opens_are_blanked_and_reported(yahoo):
     yahoo.charts["AAA"]["indicators"]["quote"][0]["open"][3] = 0.0
     assert "now blank, for AAA" in run("AAA").warnings[0]
     assert stored()["open"].isna().sum() == 1
+
+
+def test_the_source_keeps_its_contract(yahoo):
+    assert check_component(Yahoo(symbols=["AAA"])) is None

@@ -115,7 +115,9 @@ def test_the_broker_limits_gross_exposure():
 
 
 def test_reading_ahead_is_an_error():
-    with pytest.raises(ComponentError, match=r"strategy 'once' .* on 2024-01-01: IndexError"):
+    with pytest.raises(
+        ComponentError, match=r"strategy 'once' .* on 2024-01-01: it read a feed .* the future"
+    ):
         plugfolio.run(data=typed(A=[10, 11]), strategy=once(lambda self: self.data.close[1]))
 
 

@@ -22,7 +22,7 @@ class Yahoo(DataSource):
     refresh: bool = False
     """Download again what is more than an hour old."""
 
-    def load(self, symbols: Sequence[str]) -> Prices:
+    def load(self, symbols: Sequence[str], end: pd.Timestamp | None) -> Prices:
         if not (symbols or self.symbols):
             raise InputError("Name the symbols to download, in [universe] or as [data] symbols.")
         store = Store(self.store or default_folder())
@@ -40,4 +40,4 @@ class Yahoo(DataSource):
             notes.append(
                 f"Yahoo gave some prices as blank, zero or less, now blank, for {listing(blanked)}."
             )
-        return replace(prices.until(pd.Timestamp(through)), notes=tuple(notes))
+        return replace(prices.until(pd.Timestamp(through)), notes=tuple(notes)).until(end)

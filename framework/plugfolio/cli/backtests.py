@@ -23,6 +23,7 @@ from plugfolio.progress import progress_bar
 def add_commands(app: typer.Typer) -> None:
     app.command()(run)
     app.command()(forecast)
+    app.command()(audit)
 
 
 def run(
@@ -67,3 +68,27 @@ def forecast(
     print_warnings(values.attrs["warnings"], err=True)
     day, horizon = values.attrs["date"], values.attrs["horizon"]
     typer.echo(f"Forecast at the close of {day:%Y-%m-%d}, {horizon} trading days ahead.", err=True)
+
+
+def audit(
+    config: ConfigArgument,
+    assignments: Assignments = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Look for use of the future, and exit with status 1 if there is any. It uses no cache."""
+    checks = api.audit(config, set=overrides(assignments), jobs=jobs, progress=True)
+    for check, passed, step, date in checks.itertuples(index=False):
+        typer.echo(
+            f"{check}: " + ("the same" if passed else f"the {step} differs on {date:%Y-%m-%d}")
+        )
+    print_warnings(checks.attrs["warnings"])
+    if checks["passed"].all():
+        typer.echo("\nNo use of the future was found.")
+        return
+    first = checks[~checks["passed"]].sort_values("date", kind="stable").iloc[0]
+    typer.echo(
+        f"\nThe config uses the future, or is not repeatable: the {first['step']} differs first, "
+        f"on {first['date']:%Y-%m-%d}."
+    )
+    raise typer.Exit(1)

@@ -1,14 +1,17 @@
 """What all components share: a name, parameters, and errors that say who failed."""
 
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pandas as pd
 from pydantic import ModelWrapValidatorHandler, ValidationInfo, model_validator
 
 from plugfolio.errors import ComponentError, PlugfolioError
+from plugfolio.local_plugins import PREFIX
 from plugfolio.settings import Settings
 
 
@@ -95,6 +98,8 @@ def _fresh(value: Any) -> Any:
 def describe(component: Component) -> str:
     """Such as: signal model 'gedmd' (from plugfolio)."""
     package = module = type(component).__module__.partition(".")[0]
+    if module.startswith(PREFIX):
+        package = Path(getattr(sys.modules.get(module), "__file__", None) or "a local file").name
     for point in entry_points(group="plugfolio"):
         if point.dist and point.module.partition(".")[0] == module:
             package = point.dist.name

@@ -22,6 +22,9 @@ class Graph:
     Neighbourhood h is `members[starts[h]:starts[h + 1]]`, as positions in `symbols`.
     """
 
+    ARRAYS = ("neighbourhood_of", "starts", "members")
+    """The names under which a model puts its graph in a forecast's diagnostics."""
+
     symbols: pd.Index
     neighbourhood_of: Ints
     starts: Ints

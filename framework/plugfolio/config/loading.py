@@ -11,6 +11,7 @@ from plugfolio.components.backtrader_class import component_of, is_backtrader_cl
 from plugfolio.components.base import Component
 from plugfolio.config.messages import explain
 from plugfolio.config.model import Config, GivenPrices
+from plugfolio.config.requirements import Requirements
 from plugfolio.errors import InputError, suggestion
 from plugfolio.registry import Registry
 from plugfolio.settings import Settings
@@ -34,8 +35,11 @@ def load_config(
         tables = dict(config)
     for key, value in (overrides or {}).items():
         tables = _with_value(tables, key.split("."), value, key)
+    context = {"registry": registry, "folder": folder}
     try:
-        validated = Config.model_validate(tables, context={"registry": registry, "folder": folder})
+        first = {key: tables[key] for key in Requirements.model_fields if key in tables}
+        Requirements.model_validate(first, context=context).satisfy(registry)
+        validated = Config.model_validate(tables, context=context)
     except ValidationError as error:
         raise InputError(origin + explain(error)) from None
     return validated.fresh()

@@ -18,6 +18,7 @@ from plugfolio.components.base import Component
 from plugfolio.components.signal import SignalModel
 from plugfolio.components.source import DataSource
 from plugfolio.components.strategy import Strategy
+from plugfolio.config.requirements import Requirements
 from plugfolio.data.prices import Prices
 from plugfolio.data.reading import prices_from_frame
 from plugfolio.data.universe import Universe
@@ -67,8 +68,8 @@ class GivenPrices(DataSource):
     name = "dataframe"
     given: InstanceOf[Prices] = Field(repr=False)
 
-    def load(self, symbols: Sequence[str]) -> Prices:
-        return self.given
+    def load(self, symbols: Sequence[str], end: pd.Timestamp | None) -> Prices:
+        return self.given.until(end)
 
     def as_table(self) -> dict[str, Any]:
         return {"name": _DEFAULT_COMPONENTS["data"], "path": SAVED_PRICES}
@@ -78,7 +79,7 @@ def _default(key: str) -> Any:
     return Field(default={"name": _DEFAULT_COMPONENTS[key]}, validate_default=True)
 
 
-class Config(Settings):
+class Config(Requirements):
     """Everything that decides a run's result."""
 
     name: str = "backtest"

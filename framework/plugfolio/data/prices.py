@@ -69,11 +69,14 @@ class Prices:
         columns = {name: values.take(kept, axis=1) for name, values in self.columns.items()}
         return replace(self, symbols=self.symbols[kept], columns=columns)
 
-    def until(self, date: pd.Timestamp) -> Self:
-        """The days up to and including `date`."""
-        stop = self.dates.searchsorted(date, side="right")
-        columns = {name: values[:stop] for name, values in self.columns.items()}
-        return replace(self, dates=self.dates[:stop], columns=columns)
+    def until(self, date: pd.Timestamp | None) -> Self:
+        """The days up to and including `date`; all of them if it is None."""
+        return self if date is None else self.rows(slice(self.dates.searchsorted(date, "right")))
+
+    def rows(self, days: slice) -> Self:
+        """Some of the days, by position."""
+        columns = {name: values[days] for name, values in self.columns.items()}
+        return replace(self, dates=self.dates[days], columns=columns)
 
     def to_frame(self, extra_columns: bool = True) -> pd.DataFrame:
         """The long form: a row for each date and symbol that has a price."""

@@ -110,8 +110,13 @@ class Simulation:
                 cerebro = self._cerebro(advance)
             try:
                 (strategy,) = cerebro.run()
-            except Exception:
+            except Exception as error:
                 with blaming(component, experiment.market.calendar[max(self._clock.row, 0)]):
+                    if isinstance(error, IndexError) and "array index" in str(error):
+                        raise ContractError(
+                            "it read a feed outside its bars. A positive index, as in close[1], "
+                            "is the future."
+                        ) from error
                     raise
         books, broker = self._books, self._broker
         broker.rebalancer.finish()

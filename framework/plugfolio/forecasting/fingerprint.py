@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from plugfolio.components.base import Component
+from plugfolio.local_plugins import PREFIX
 from plugfolio.registry import Registry
 
 _IMPORTED_AT = time.time()
@@ -29,9 +30,13 @@ def component_fingerprint(component: Component, registry: Registry) -> str | Non
         return None
     roots = {type(part).__module__.partition(".")[0] for part in parts}
     code = _code_files(roots)
-    if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in code):
+    # A local plugin is loaded afresh when it changes, under a name that holds its content's hash.
+    local = {Path(str(sys.modules[root].__file__)) for root in roots if root.startswith(PREFIX)}
+    if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in set(code) - local):
         return None
-    digest = hashlib.sha256(repr((component.as_table(), sys.version, _installed())).encode())
+    digest = hashlib.sha256(
+        repr((component.as_table(), sorted(roots), sys.version, _installed())).encode()
+    )
     for file in (*code, *(file for path in component.paths() for file in _files_under(path))):
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice, pairwise
 from pathlib import Path
 
 import charset_normalizer
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from plugfolio.arrays import Mask
 from plugfolio.errors import InputError
 from plugfolio.tables.header import ROWS_SEARCHED, Header, find_header
 from plugfolio.tables.table import EmptyTable, Table, TableOptions
@@ -74,6 +75,16 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
         header.tickers and (header.tickers + padding)[:width],
         trust_point=separator == ",",
     )
+
+
+def copy_rows(path: Path, copy: Path, keep: Mask) -> None:
+    """Copy the file with only these rows of its table, as UTF-8."""
+    content = _as_utf8(path)
+    separator, header, start, _ = _find_layout(path, content, TableOptions())
+    lines = content.splitlines(keepends=True)
+    ends = [line for line, _ in _records(content, separator)][header.rows_before_data :]
+    rows = (b"".join(lines[a:b]) for a, b in compress(pairwise([start, *ends]), keep))
+    copy.write_bytes(b"".join([*lines[:start], *rows]))
 
 
 def _as_utf8(path: Path) -> bytes:

@@ -60,11 +60,10 @@ class DelayModel(SignalModel):
         graph, problem = self.graph_builder.graph(history), self._problem(history)
         coefficients = problem.coefficients(graph, self.regulariser, history.date)
         growth = np.einsum("sm,sm->s", problem.targets, coefficients[graph.neighbourhood_of])
-        arrays = ("neighbourhood_of", "starts", "members")
         return Forecast(
             pd.Series(growth - 1, history.symbols, copy=False),
             self.horizon,
-            diagnostics={name: getattr(graph, name) for name in arrays},
+            diagnostics={name: getattr(graph, name) for name in Graph.ARRAYS},
         )
 
     def spectra(self, history: History, graph: Graph, symbols: list[str]) -> list[Spectrum]:

@@ -1,0 +1,1 @@
+"""Looks for use of the future, by running a config again on other futures."""
