@@ -3,7 +3,16 @@ import os
 import platform
 import sys
 
-NAMES = ("forecasting", "simulation", "allocators", "lstm", "loading", "whole_run")
+NAMES = (
+    "forecasting",
+    "simulation",
+    "allocators",
+    "lstm",
+    "loading",
+    "whole_run",
+    "sweeping",
+    "calibration",
+)
 
 if __name__ == "__main__":
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")

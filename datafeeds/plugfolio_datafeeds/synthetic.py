@@ -19,8 +19,8 @@ _OVERNIGHT_SHARE = 0.2
 class Synthetic(DataSource):
     """A seeded factor market with open, high, low, close, volume and sectors; its index is ^MKT.
 
-    Without `planted`, every stock has the same expected return, and no past price tells of a
-    later return. More days extend the same market.
+    Without `planted`, a stock's expected return is its beta times `drift`, and nothing more.
+    More days extend the same market.
     """
 
     name = "synthetic"
@@ -33,7 +33,7 @@ class Synthetic(DataSource):
     sectors: PositiveInt = 5
     """The number of sectors, each with a factor of its own."""
     drift: float = 0.07
-    """The expected return a year, continuously compounded."""
+    """The market's expected return a year, continuously compounded."""
     planted: NonNegativeFloat = 0.0
     """The spread of a hidden, slowly changing return a year, by which momentum works."""
     half_life: PositiveFloat = 120.0
@@ -52,7 +52,7 @@ class Synthetic(DataSource):
         sector = np.arange(self.stocks + 1) % self.sectors
         variance = (beta * _MARKET_VOLATILITY) ** 2 + in_sector * _SECTOR_VOLATILITY**2
         variance += own_volatility**2
-        expected = self.drift + in_sector * self._hidden_returns(hidden)
+        expected = self.drift * beta + in_sector * self._hidden_returns(hidden)
 
         def log_returns(rng: np.random.Generator, share_of_day: float) -> Floats:
             draws = rng.standard_normal((self.days, 1 + self.sectors + self.stocks + 1))

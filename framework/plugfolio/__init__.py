@@ -29,9 +29,11 @@ from plugfolio.decision import Decision
 from plugfolio.errors import ComponentError, InputError, PlugfolioError, listing, suggestion
 from plugfolio.hookspecs import hookimpl
 from plugfolio.output.folders import replacing_file
+from plugfolio.output.trials import runs
 from plugfolio.progress import progress_bar
 from plugfolio.registry import API_VERSION
 from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
+from plugfolio.research_api import assess, compare, sweep
 from plugfolio.result import Result
 from plugfolio.scaffold.config import new_config
 from plugfolio.scaffold.plugin import new_plugin
@@ -84,9 +86,11 @@ __all__ = [
     "TableOptions",
     "Text",
     "TrainedModel",
+    "assess",
     "attribute",
     "audit",
     "comparable",
+    "compare",
     "config_schema",
     "data_check",
     "data_convert",
@@ -107,7 +111,9 @@ __all__ = [
     "replacing_file",
     "require_symbols",
     "run",
+    "runs",
     "suggestion",
+    "sweep",
 ]
 
 if not TYPE_CHECKING:

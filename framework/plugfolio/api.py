@@ -44,8 +44,7 @@ def run(
     keys to values. The run folder is written only if `out` is given.
     """
     execution = Execution(jobs, cache, progress)
-    if out is not None:
-        require_replaceable(Path(out))
+    require_replaceable(out)
     result = backtest(open_experiment(config, set, tables), execution)
     if out is not None:
         result.save(out, report)
@@ -63,7 +62,8 @@ def forecast(
 ) -> "pd.Series[float]":
     """The signal by symbol, at the last close up to `date`, or at the data's last close.
 
-    The config's `start` and `end` play no part. `attrs["date"]` of the result is the day used.
+    The config's dates play no part, but that warm starts begin at `start`. `attrs["date"]` of the
+    result is the day used.
     """
     execution = Execution(jobs, cache)
     experiment = open_experiment(config, set, tables)

@@ -3,6 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ class Experiment:
     market: Market
     universe: ResolvedUniverse
     data_notes: tuple[str, ...]
+    signal_alone: bool = False
+    """Whether eligibility ignores the history that the allocator and the strategy need."""
 
     @classmethod
     def load(cls, config: Config, registry: Registry, prices: Prices | None = None) -> "Experiment":
@@ -38,15 +41,23 @@ class Experiment:
         prices = prices or load_prices(config)
         universe = config.universe.resolve(prices, benchmark)
         market = build_market(prices, universe, benchmark)
-        for component in config.components():
+        return cls(config, registry, market, universe, prices.notes).checked()
+
+    def checked(self) -> Self:
+        """Itself, once each component has accepted the data."""
+        for component in self.config.components():
             with blaming(component):
-                component.fresh().check_data(tuple(market.columns), universe.attributes.copy())
-        return cls(config, registry, market, universe, prices.notes)
+                component.fresh().check_data(
+                    tuple(self.market.columns), self.universe.attributes.copy()
+                )
+        return self
 
     @cached_property
     def lookback(self) -> int:
         """The days of history that a stock needs in order to be eligible."""
         config = self.config
+        if self.signal_alone and config.signal is not None:
+            return max(config.signal.lookback, config.universe.lookback)
         parts = (config.signal, config.allocator, config.strategy, config.universe)
         for_beta = config.strategy.hedge_days + 1 if config.strategy.hedge == "beta" else 1
         return max(for_beta, *(part.lookback for part in parts if part is not None))

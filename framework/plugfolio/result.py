@@ -188,5 +188,5 @@ class Result:
         """Write the run folder, by default a new one under `runs/`, and return its path."""
         from plugfolio.output.run_folder import save_run
 
-        self.folder = save_run(self, None if out is None else Path(out), report)
+        self.folder = save_run(self, out, report)
         return self.folder

@@ -1,6 +1,7 @@
 """The base of every config table and component: frozen, validated and strict about keys."""
 
 import datetime as dt
+import os
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from pathlib import Path
@@ -92,18 +93,27 @@ class Settings(BaseModel):
             return {key: cls._anchor_paths(item, info) for key, item in value.items()}
         return value
 
-    def leaves(self) -> Iterator[Any]:
+    def nested_values(self) -> Iterator[Any]:
         """Every parameter's value, and all that is nested in lists, tables and models."""
         return _leaves(self)
 
-    def paths(self) -> list[Path]:
+    def named_paths(self) -> list[Path]:
         """The files and folders that the parameters name."""
-        return [value for value in self.leaves() if isinstance(value, Path)]
+        return [Path(value) for value in self.nested_values() if names_a_path(value)]
 
     def as_table(self) -> dict[str, Any]:
         """Every parameter that has a value, as plain data that TOML can hold."""
         values = {key: vars(self)[key] for key in type(self).model_fields}
         return {key: _plain(value) for key, value in values.items() if value is not None}
+
+
+def names_a_path(value: Any) -> bool:
+    """True for a `Path`, and for text such as "w.json" or "data/w" that names what exists."""
+    if not isinstance(value, str):
+        return isinstance(value, Path)
+    path = Path(value)
+    spelt_as_path = path.suffix or (path.name not in ("", "..", value))
+    return bool(spelt_as_path) and os.path.exists(value)  # noqa: PTH110 - long text must not raise
 
 
 def _leaves(value: Any) -> Iterator[Any]:

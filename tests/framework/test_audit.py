@@ -1,11 +1,12 @@
 from pathlib import Path
 
+import backtrader as bt
 import pandas as pd
 import pytest
 
 import plugfolio
 from plugfolio import DataSource, Graph, GraphBuilder
-from tests.framework.test_component_checks import Normalises, Peeks, remembers, signal
+from tests.framework.test_component_checks import Normalises, Peeks, PeeksOneDay, remembers, signal
 from tests.support.markets import factor_closes, long_bars, write
 
 SMALL_GEDMD = {"name": "gedmd", "horizon": 2, "delays": 2, "snapshots": 8, "graph": {"days": 8}}
@@ -52,6 +53,39 @@ def test_an_honest_file_of_forecasts_passes():
 
 def test_a_strategy_that_reaches_the_future():
     assert first_failure(strategy=Peeks) == ("target", "01-01")
+
+
+def test_a_strategy_that_orders_on_tomorrows_price():
+    assert first_failure(strategy=PeeksOneDay)[0] == "order"
+
+
+@pytest.mark.parametrize("kind", [Path, str])
+def test_a_strategy_that_reads_a_whole_file(kind):
+    class Counts(bt.Strategy):
+        params = (("path", kind("all.csv")),)
+
+        def next(self):
+            self.order_target_percent(target=len(pd.read_csv(self.p.path)) / 100)
+
+    factor_closes(0, 70, 2).to_csv("all.csv")
+    assert first_failure(strategy=Counts) == ("order", "01-01")
+
+
+def test_a_file_that_cannot_be_cut_is_named():
+    class Weights(bt.Strategy):
+        params = (("path", "w.json"),)
+
+    Path("w.json").write_text("{}")
+    checks = plugfolio.audit(data=long_bars(1), strategy=Weights)
+    assert "were not checked: w.json" in checks.attrs["warnings"][0]
+
+
+def test_a_benchmark_that_ends_after_the_run_but_before_the_stocks():
+    closes = factor_closes(0, 90, 4)
+    closes.iloc[60:, 0] = None
+    universe = {"most_correlated": 2, "correlation_days": 10}
+    backtest = {"benchmark": "S000", "end": closes.index[55].date()}
+    assert first_failure(data=closes, universe=universe, backtest=backtest) is None
 
 
 def test_a_model_that_remembers_a_later_call():

@@ -1,6 +1,7 @@
 import threading
 from functools import cached_property
 
+import backtrader as bt
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,6 +97,23 @@ class Peeks(PortfolioStrategy):
         self.rebalance({self.data._name: closes[len(self) - 1] / closes.sum()})
 
 
+class PeeksOneDay(bt.Strategy):
+    def next(self):
+        closes = self.broker.experiment.market.close[len(self) - 1 : len(self) + 1, 0]
+        self.order_target_percent(target=0.5 + closes[-1] / closes[0] - 1)
+
+
+class IgnoresEnd(DataSource):
+    def load(self, symbols, end):
+        return factor_closes(0, 30, 2)
+
+
+class RandomPath(SignalModel):
+    def predict(self, history):
+        path = pd.DataFrame(1 + np.random.default_rng().random(), [1], history.symbols)
+        return Forecast(history.close.iloc[-1] * 0, 1, path=path)
+
+
 class Normalises(DataSource):
     def load(self, symbols, end):
         closes = factor_closes(0, 30, 2).loc[:end]
@@ -121,6 +139,9 @@ class FalseRidge(Regulariser):
         ),
         (signal(remembers), "future", "Keep nothing between calls"),
         (Peeks, "future", "later day"),
+        (PeeksOneDay, "future", "later day"),
+        (IgnoresEnd, "future", "after `end`"),
+        (RandomPath, "determinism", "history.rng()"),
         (Normalises, "future", "whole span"),
         (signal(writes), "input", "Work on a copy"),
         (ChangesTheForecast, "input", "Work on a copy"),

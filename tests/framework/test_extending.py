@@ -16,7 +16,7 @@ from tests.support.markets import typed, write
 from tests.support.plugins import install, signal_plugin
 
 PRICES = typed(A=[10, 11, 12, 13], B=[20, 19, 18, 17])
-BODY = "open('{calls}', 'a').write(str(os.getpid()) + ' '); return Forecast(pd.Series({value}, history.symbols), 5)"
+BODY = "log = open('{calls}', 'a'); log.write(str(os.getpid()) + ' '); log.close(); return Forecast(pd.Series({value}, history.symbols), 5)"
 
 
 def local(value, **options):
@@ -113,3 +113,13 @@ def test_names_that_would_not_work_are_refused(cli, name):
     write("taken/mine.txt", "")
     assert cli("new", "plugin", name, "--kind", "signal").status == 2
     assert [path.name for path in Path().rglob("*")] == ["taken", "mine.txt"]
+
+
+def test_the_cache_follows_a_file_that_a_text_parameter_names(tmp_path, monkeypatch):
+    body = "return Forecast(pd.Series(np.loadtxt(self.file), history.symbols), 5)"
+    source = signal_plugin("from-text", body).replace("\n    def p", "    file: str\n\n    def p")
+    install(source, "from-text", tmp_path, monkeypatch)
+    for weight in (0.1, 0.5):
+        (tmp_path / "w.txt").write_text(str(weight))
+        values = plugfolio.forecast(data=PRICES, signal={"name": "from-text", "file": "w.txt"})
+        assert values.tolist() == [weight, weight]

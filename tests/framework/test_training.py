@@ -48,6 +48,21 @@ def test_a_growing_window_ends_on_the_day_of_the_fit():
     ]
 
 
+def test_the_allocator_leaves_the_fits_alone():
+    allocator = {"name": "min-variance", "days": 15}
+    result = plugfolio.run(data=PRICES, signal=Witness(refit=10), allocator=allocator)
+    assert result.decisions[0].forecast.diagnostics["A"].tolist() == [1, 13]
+
+
+def test_a_day_cannot_change_the_fit():
+    class Halves(Witness):
+        def predict(self, history):
+            self.fitted(history).stocks["A"]["seen"] *= 0.5
+
+    with pytest.raises(ComponentError, match="read-only"):
+        plugfolio.run(data=PRICES, signal=Halves())
+
+
 def test_a_rolling_window_every_so_many_days():
     windows = seen("A", refit=10, training_days=5)
     assert [windows[day] for day in (12, 13, 50)] == [[1, 3], [9, 13], [39, 43]]

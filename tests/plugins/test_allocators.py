@@ -112,9 +112,7 @@ def test_the_forecast_is_scaled_by_its_horizon():
 def test_the_covariance_of_predicted_paths():
     closes = factor_closes(2, 30, 3)
     paths = factor_closes(3, 21, 3).pipe(lambda path: path / path.iloc[0] * closes.iloc[-1])
-    tables = {
-        "signal": Given(values=dict.fromkeys(closes, 0.1), paths=paths.iloc[1:].to_dict("list"))
-    }
+    tables = {"signal": Given(values=dict.fromkeys(closes, 0.1), paths=paths.to_dict("list"))}
     direction = np.linalg.solve(np.log(paths).diff().cov(), np.ones(3))
     weights, _ = decide(
         closes, tables, name="min-variance", covariance="forecast", long_short=True, gross=9

@@ -218,6 +218,15 @@ def test_flat_prices_and_zero_volume_give_no_nan(model):
     assert result.fallbacks["reason"].str.contains("flat").any()
 
 
+def test_a_gap_in_volume_is_recorded_and_no_volume_is_refused():
+    bars = long_bars(2, days=70, stocks=3, ragged=False)
+    stock = bars["symbol"] == "S001"
+    bars.loc[stock & (bars["date"] > bars["date"].unique()[44]), "volume"] = np.nan
+    assert run(MODELS["mid-arma"], bars).fallbacks["reason"].str.contains("missing volume").any()
+    with pytest.raises(InputError, match="S001 has none up to"):
+        run(MODELS["mid-arma"], bars.assign(volume=bars["volume"].mask(stock)))
+
+
 @pytest.mark.parametrize(
     "allocator",
     [

@@ -12,7 +12,7 @@ from plugfolio.components.signal import Forecast
 from plugfolio.data.prices import Prices
 from plugfolio.engine.books import Books
 
-STEPS = ("source", "graph", "forecast", "target", "fill", "equity")
+STEPS = ("source", "graph", "forecast", "target", "order", "fill", "equity")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ def books_differ(one: Books, other: Books, until: pd.Timestamp) -> Difference | 
             ):
                 yield Difference(date, step)
         yield from _tables_differ(one.target_weights(), other.target_weights(), "target", until)
+        yield from _tables_differ(one.orders(), other.orders(), "order", until)
         yield from _tables_differ(one.transactions(), other.transactions(), "fill", until)
         equities = [pd.DataFrame({"date": b.dates, "equity": b.equity}) for b in (one, other)]
         yield from _tables_differ(equities[0], equities[1], "equity", until)

@@ -16,6 +16,7 @@ from plugfolio.data.market import build_market
 from plugfolio.data.prices import Prices
 from plugfolio.decision import Decider
 from plugfolio.engine.books import Books
+from plugfolio.errors import listing
 from plugfolio.experiment import Experiment, load_prices
 from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.parallel import Execution
@@ -49,7 +50,13 @@ def _checks(
     picked = rows[np.linspace(0, len(rows) - 1, CUTS + 2)[1:-1].astype(int)]
     for day in experiment.market.calendar[np.unique(picked)]:
         with tempfile.TemporaryDirectory() as scratch:
-            cut = _with_files_cut(experiment, day, Path(scratch))
+            whole: list[Path] = []
+            cut = _with_files_cut(experiment, day, Path(scratch), whole)
+            if whole:
+                names = listing([path.name for path in whole])
+                notes.append(
+                    f"These files could not be cut by date, and were not checked: {names}."
+                )
             loaded = load_prices(cut, day)
             if loaded.dates[-1] > day:
                 notes.append(
@@ -69,13 +76,15 @@ def _checks(
         yield "days forecast in reverse order", books_differ(reference, books, dates[-1])
 
 
-def _with_files_cut(experiment: Experiment, day: pd.Timestamp, scratch: Path) -> Config:
+def _with_files_cut(
+    experiment: Experiment, day: pd.Timestamp, scratch: Path, whole: list[Path]
+) -> Config:
     config = experiment.config
     package = experiment.registry.package_of(config.data)
     # The built-in sources cut their own files, which spares copying all the prices.
     keep = {"data"} if package and package.name == "plugfolio" else set()
     tops = {key: value for key, value in config if isinstance(value, Component) and key not in keep}
-    return config.model_copy(update=with_files_cut(tops, day, scratch))
+    return config.model_copy(update=with_files_cut(tops, day, scratch, whole))
 
 
 def _books(

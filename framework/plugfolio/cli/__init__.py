@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from plugfolio.cli import backtests, data, housekeeping, orders
+from plugfolio.cli import backtests, data, housekeeping, orders, research
 from plugfolio.errors import PlugfolioError
 from plugfolio.registry import Registry
 
@@ -22,6 +22,7 @@ def build_app() -> typer.Typer:
     )
     backtests.add_commands(app)
     orders.add_commands(app)
+    research.add_commands(app)
     data.add_commands(app)
     housekeeping.add_commands(app)
     _, errors = Registry().call("plugfolio_commands", app=app)

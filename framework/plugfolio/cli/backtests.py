@@ -35,8 +35,7 @@ def run(
     no_cache: NoCache = False,
 ) -> None:
     """Backtest a config, and write a run folder with its tear sheet."""
-    if out is not None:
-        require_replaceable(out)
+    require_replaceable(out)
     result = api.run(
         config, set=overrides(assignments), jobs=jobs, cache=not no_cache, progress=True
     )

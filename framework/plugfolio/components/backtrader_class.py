@@ -3,6 +3,7 @@
 import re
 import sys
 import warnings
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field, create_model
@@ -39,8 +40,8 @@ def component_of(wrapped: Any) -> type[Strategy]:
     for key, default in wrapped.params._getitems():
         if key in {*Strategy.model_fields, *dir(_FromClass), "name", "wrapped"} - {"lookback"}:
             raise InputError(f"Rename the param '{key}' of {wrapped.__name__}: plugfolio uses it.")
-        if default is None or isinstance(default, bool | int | float | str | list | tuple):
-            kind = Any if default is None else type(default)
+        if default is None or isinstance(default, bool | int | float | str | list | tuple | Path):
+            kind = Any if default is None else Path if isinstance(default, Path) else type(default)
             fields[key] = (kind, Field(default, description="A param of the Backtrader strategy."))
     with warnings.catch_warnings(action="ignore"):  # A param `lookback` shadows the property.
         component = create_model(

@@ -79,7 +79,7 @@ class Component(Settings):
 
     def parts(self) -> list["Component"]:
         """This component and those nested in its parameters."""
-        return [value for value in self.leaves() if isinstance(value, Component)]
+        return [value for value in self.nested_values() if isinstance(value, Component)]
 
     def fresh(self) -> Self:
         """A copy with the same parameters and nothing remembered from earlier calls."""

@@ -129,7 +129,7 @@ class Config(Requirements):
 
     def components(self) -> list[Component]:
         """Every component in the config, nested ones included."""
-        return [value for value in self.leaves() if isinstance(value, Component)]
+        return [value for value in self.nested_values() if isinstance(value, Component)]
 
     def fresh(self) -> Self:
         """A copy whose components remember nothing from an earlier run."""

@@ -104,6 +104,12 @@ class Market:
         )
 
     @cached_property
+    def ends_by_row(self) -> dict[int, Ints]:
+        """For each day, the stocks whose gap has just become too long to bridge."""
+        ended = self.days_missing == LONGEST_BRIDGE + 1
+        return {int(row): np.flatnonzero(ended[row]) for row in np.flatnonzero(ended.any(axis=1))}
+
+    @cached_property
     def _index(self) -> Floats:
         if self.benchmark is not None:
             priced = self.days_missing[:, self.benchmark] <= LONGEST_BRIDGE

@@ -26,6 +26,8 @@ class Books:
     interest: list[float] = field(default_factory=list)
     fills: Floats = field(default_factory=lambda: np.zeros((0, 6)))
     """A line of row, stock, shares, price, commission and slippage for each fill."""
+    own_orders: Floats = field(default_factory=lambda: np.zeros((0, 4)))
+    """A line of row, stock, shares and price, or 0, for each order that a strategy placed."""
     decisions: dict[int, Decision] = field(default_factory=dict)
     rebalances: list[Rebalance] = field(default_factory=list)
     exits: list[Exit] = field(default_factory=list)
@@ -78,6 +80,11 @@ class Books:
         """`date,symbol,shares,price,commission` for each fill, in the order of filling."""
         rows, stocks, shares, price, commission, _ = self.fills.T
         return self._table(rows, stocks, shares=shares, price=price, commission=commission)
+
+    def orders(self) -> pd.DataFrame:
+        """`date,symbol,shares,price` for each order that the strategy placed itself."""
+        rows, stocks, shares, price = self.own_orders.T
+        return self._table(rows, stocks, shares=shares, price=price)
 
     def costs(self) -> pd.DataFrame:
         """The `commission`, `slippage` and net `interest` paid on each day."""

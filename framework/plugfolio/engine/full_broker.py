@@ -21,6 +21,7 @@ class FullBroker(Broker):
     def __init__(self, experiment: Experiment, clock: Clock) -> None:
         super().__init__(experiment, clock)
         self.refused_orders = 0
+        self.placed: list[tuple[int, int, float, float]] = []
         self._at_close = False
         self.set_filler(self._size_within_cap)
 
@@ -29,6 +30,11 @@ class FullBroker(Broker):
 
     def sell(self, *arguments: Any, **options: Any) -> Any:
         return None if self._warming_up else super().sell(*arguments, **options)
+
+    def submit(self, order: Any, check: bool = True) -> Any:
+        if not isinstance(order, LeanOrder):
+            self.placed.append((self.clock.row, order.data.stock, order.size, order.price or 0.0))
+        return super().submit(order, check)
 
     def add_cash(self, cash: float) -> None:
         raise ValueError("add_cash is not supported, since a deposit would count as a return")

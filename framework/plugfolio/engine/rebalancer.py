@@ -7,7 +7,7 @@ import numpy as np
 from plugfolio.arrays import Floats, Ints, Mask
 from plugfolio.components.rules import TradingRules
 from plugfolio.config.model import Backtest
-from plugfolio.data.market import LONGEST_BRIDGE, Market
+from plugfolio.data.market import Market
 from plugfolio.engine.account import Account
 from plugfolio.engine.outcome import Hindrance, Rebalance
 from plugfolio.engine.sizing import (
@@ -37,7 +37,7 @@ class Rebalancer:
     ) -> None:
         self._market, self._backtest, self._rules, self._account = market, backtest, rules, account
         self._opens = market.columns.get("open") if backtest.fill == "next-open" else None
-        self._ends_by_row = _ends_by_row(market)
+        self._ends_by_row = market.ends_by_row
         stocks = len(market.symbols)
         self._targets = np.zeros(stocks)
         self._waiting = np.zeros(stocks, dtype=bool)
@@ -82,6 +82,10 @@ class Rebalancer:
     def finish(self) -> None:
         """Note the targets of the last decision that still wait."""
         self._hinder(self._waiting, Hindrance.UNFINISHED)
+
+    def has_work(self, row: int) -> bool:
+        """Whether a target waits, or a stock's prices end on this day."""
+        return row in self._ends_by_row or bool(self._waiting.any())
 
     def start_day(self, row: int) -> None:
         """Renew the volume cap."""
@@ -217,9 +221,3 @@ class Rebalancer:
             own_limits = None if limits is None else limits[some]
             self._account.trade(stocks[some], sizes[some], prices[some], own_limits)
             self.room[stocks] -= np.abs(sizes)
-
-
-def _ends_by_row(market: Market) -> dict[int, Ints]:
-    """For each day, the stocks whose gap has just become too long to bridge."""
-    ended = market.days_missing == LONGEST_BRIDGE + 1
-    return {int(row): np.flatnonzero(ended[row]) for row in np.flatnonzero(ended.any(axis=1))}

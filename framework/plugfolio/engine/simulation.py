@@ -131,6 +131,7 @@ class Simulation:
             )
         if isinstance(broker, FullBroker):
             books.refused_orders = broker.refused_orders
+            books.own_orders = np.array(broker.placed).reshape(-1, 4)
             began = books.rows.stop if strategy.began_at is None else strategy.began_at
             books.days_of_warm_up = began - experiment.first_row
         analyzers = [one for one in strategy.analyzers if not isinstance(one, _EndOfDay)]

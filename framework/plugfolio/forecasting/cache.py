@@ -19,7 +19,7 @@ from plugfolio.arrays import AnyArray
 from plugfolio.components.base import Component
 from plugfolio.errors import InputError
 from plugfolio.experiment import Experiment
-from plugfolio.forecasting.fingerprint import component_fingerprint
+from plugfolio.forecasting.fingerprint import code_fingerprint
 
 DEFAULT_LIMIT_MB = 2000
 
@@ -112,9 +112,13 @@ class Shelf:
 
 def shelf_for(model: Component, experiment: Experiment, purpose: object) -> Shelf | None:
     """The model's shelf for this data and seed; None if its code cannot be pinned down."""
-    code = component_fingerprint(model, experiment.registry)
+    code = code_fingerprint(model.parts(), model.named_paths(), experiment.registry)
     seed = experiment.config.backtest.seed
-    return None if code is None else Shelf(purpose, code, experiment.market.fingerprint, seed)
+    return (
+        None
+        if code is None
+        else Shelf(purpose, code, model.as_table(), experiment.market.fingerprint, seed)
+    )
 
 
 def _digest(key: object) -> str:

@@ -1,4 +1,4 @@
-"""A hash of all that decides what a component computes: parameters, files and code."""
+"""A hash of what, beside their parameters, decides what components compute: code and files."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ import site
 import sys
 import sysconfig
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,13 +19,14 @@ _IMPORTED_AT = time.time()
 _IMPORT = re.compile(rb"""(?:from +(\w+)[\w.]* +import\b|import(?: +|_module\(["'])([\w., ]+))""")
 
 
-def component_fingerprint(component: Component, registry: Registry) -> str | None:
-    """The hash, or None if the component's code cannot be pinned down and must not be cached.
+def code_fingerprint(
+    parts: Sequence[Component], paths: Sequence[Path], registry: Registry
+) -> str | None:
+    """The hash, or None if the components' code cannot be pinned down and must not be cached.
 
     That is so for a class that no plugin registered, which may read a notebook's variables, and
     for code that was edited after this process imported it.
     """
-    parts = component.parts()
     if any(registry.package_of(part) is None for part in parts):
         return None
     roots = {type(part).__module__.partition(".")[0] for part in parts}
@@ -34,10 +35,8 @@ def component_fingerprint(component: Component, registry: Registry) -> str | Non
     local = {Path(str(sys.modules[root].__file__)) for root in roots if root.startswith(PREFIX)}
     if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in set(code) - local):
         return None
-    digest = hashlib.sha256(
-        repr((component.as_table(), sorted(roots), sys.version, _installed())).encode()
-    )
-    for file in (*code, *(file for path in component.paths() for file in _files_under(path))):
+    digest = hashlib.sha256(repr((sorted(roots), sys.version, _installed())).encode())
+    for file in (*code, *(file for path in paths for file in _files_under(path))):
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()

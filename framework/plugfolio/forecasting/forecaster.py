@@ -35,16 +35,16 @@ class Forecaster:
             for part in (model.parts() if model else ())
             if isinstance(part, TrainedModel)
         }
-        self._made: dict[int, Forecast | None] = {}
+        self.made: dict[int, Forecast | None] = {}
 
     def at(self, row: int) -> Forecast | None:
         """The day's forecast; None without a signal or an eligible stock."""
         self.compute([row])
-        return self._made.get(row)
+        return self.made.get(row)
 
     def compute(self, rows: Iterable[int], check: Callable[[Forecast], None] | None = None) -> None:
         """Make the forecasts that are missing. `check` sees each as it arrives, to fail early."""
-        missing = [int(row) for row in rows if row not in self._made]
+        missing = [int(row) for row in rows if row not in self.made]
         if self._model is None or not missing:
             return
         with (
@@ -54,7 +54,7 @@ class Forecaster:
             for row, forecast in self._forecasts(self._model, missing):
                 if check is not None and forecast is not None:
                     check(forecast)
-                self._made[row] = forecast
+                self.made[row] = forecast
                 advance()
 
     def _forecasts(

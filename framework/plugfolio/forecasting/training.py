@@ -50,6 +50,8 @@ class Trainer:
 
     def __init__(self, model: TrainedModel, experiment: Experiment, execution: Execution) -> None:
         self._model, self._experiment, self._execution = model, experiment, execution
+        # So that another allocator or strategy leaves the fits as they are.
+        self._own = replace(experiment, signal_alone=True)
         self._latest: tuple[int, Fitted] | None = None
         self._newcomers: dict[int, Fitted] = {}
 
@@ -72,7 +74,8 @@ class Trainer:
         ]
         waiting = np.setdiff1d(new, list(self._newcomers)).astype(np.int64)
         for day in range(refit_row + 1, row + 1) if len(waiting) else ():
-            for stock in np.intersect1d(waiting, self._experiment.eligible(day)):
+            ready = np.union1d(self._own.eligible(day), self._experiment.eligible(day))
+            for stock in np.intersect1d(waiting, ready):
                 stocks = np.array([stock])
                 self._newcomers[int(stock)] = self._fit_stocks(
                     day, stocks, fitted.shared, None, refit_row
@@ -82,7 +85,7 @@ class Trainer:
 
     @cached_property
     def _refit_rows(self) -> Ints:
-        experiment, refit = self._experiment, self._model.refit
+        experiment, refit = self._own, self._model.refit
         calendar, first = experiment.market.calendar, experiment.first_usable_row
         if isinstance(refit, dt.date):
             row = experiment.row_on(refit, "The refit date")
@@ -94,7 +97,7 @@ class Trainer:
     def _refit(self, row: int) -> Fitted:
         if self._latest is None or self._latest[0] != row:
             previous = self._refit(self.refit_row(row - 1)) if self._warms_up(row) else None
-            stocks = self._experiment.eligible(row)
+            stocks = self._own.eligible(row)
             self._latest, self._newcomers = None, {}
             fitted = Fitted({}, {})
             if len(stocks):
@@ -157,7 +160,10 @@ class Trainer:
                     }
                     self._shelf.put(keys[index], [len(learned), fallbacks], flat)
                 advance()
-        return [result for result in results if result is not None]
+        done = [result for result in results if result is not None]
+        for array in (a for learned, _ in done for arrays in learned for a in arrays.values()):
+            array.setflags(write=False)  # A fit serves many days, and none may change it.
+        return done
 
     def _stored(self, key: object) -> _Learned | None:
         if not self._shelf or (entry := self._shelf.get(key)) is None:

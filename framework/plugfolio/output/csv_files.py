@@ -26,3 +26,8 @@ def write_csv(frame: pd.DataFrame, sink: Path | io.BytesIO) -> None:
     with sink.open("wb") if isinstance(sink, Path) else nullcontext(sink) as file:
         file.write(header.getvalue().encode())
         pyarrow.csv.write_csv(pa.table(columns, names=list(frame.columns)), file, options)
+
+
+def as_inert_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """With an apostrophe before any text that a spreadsheet would run as a formula."""
+    return frame.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)

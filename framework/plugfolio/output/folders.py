@@ -17,9 +17,11 @@ RUNS = Path("runs")
 MANIFEST = ".plugfolio.json"
 
 
-def require_replaceable(folder: Path) -> None:
+def require_replaceable(out: str | Path | None) -> None:
     """Refuse a destination that holds anything but an earlier, unchanged output."""
-    _require_no_file_above(folder)
+    if out is None:
+        return
+    _require_no_file_above(folder := Path(out))
     if not folder.exists():
         return
     if Path.cwd().is_relative_to(folder.resolve()):
@@ -41,9 +43,9 @@ def require_replaceable(folder: Path) -> None:
         )
 
 
-def write_folder(out: Path | None, name: str, write: Callable[[Path], None]) -> Path:
+def write_folder(out: str | Path | None, name: str, write: Callable[[Path], None]) -> Path:
     """Let `write` fill a hidden folder, and rename it to `out`, or to a new folder in `runs/`."""
-    parent = RUNS if out is None else out.resolve().parent
+    parent = RUNS if out is None else Path(out).resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
     draft = _hidden_path(parent)
     draft.mkdir()
@@ -53,8 +55,8 @@ def write_folder(out: Path | None, name: str, write: Callable[[Path], None]) -> 
         (draft / MANIFEST).write_text(json.dumps(digests, indent=1))
         if out is None:
             return _rename_to_new(draft, name)
-        _replace(draft, out)
-        return out
+        _replace(draft, Path(out))
+        return Path(out)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

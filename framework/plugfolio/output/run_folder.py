@@ -2,27 +2,36 @@
 
 import json
 import platform
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from plugfolio.config.model import SAVED_PRICES, GivenPrices
+from plugfolio.config.model import SAVED_PRICES, Config, GivenPrices
 from plugfolio.errors import InputError, listing
 from plugfolio.output.csv_files import write_csv
 from plugfolio.output.folders import write_folder
+from plugfolio.output.trials import trial_of, write_trials
 from plugfolio.result import Result
 
 FORMAT = 1
 _LIBRARIES = ("plugfolio", "backtrader", "numpy", "scipy", "pandas", "empyrical-reloaded")
 
 
-def save_run(result: Result, out: Path | None, report: bool) -> Path:
-    """Write the folder and return its path."""
-    inputs = [path.resolve() for path in result.config.paths()]
-    if out is not None and (lost := [p.name for p in inputs if p.is_relative_to(out.resolve())]):
+def require_inputs_elsewhere(configs: Sequence[Config], out: str | Path | None) -> None:
+    """Refuse to replace a folder that the configs read from."""
+    inputs = [path.resolve() for config in configs for path in config.named_paths()]
+    if out is not None and (
+        lost := [p.name for p in inputs if p.is_relative_to(Path(out).resolve())]
+    ):
         raise InputError(f"The config reads {listing(lost)} from {out}. Name another folder.")
+
+
+def save_run(result: Result, out: str | Path | None, report: bool) -> Path:
+    """Write the folder and return its path."""
+    require_inputs_elsewhere([result.config], out)
 
     def write(folder: Path) -> None:
         tables = {
@@ -41,6 +50,7 @@ def save_run(result: Result, out: Path | None, report: bool) -> Path:
         (folder / "summary.json").write_text(summary + "\n", "utf-8")
         if isinstance(result.config.data, GivenPrices):
             result.config.data.given.to_frame().to_parquet(folder / SAVED_PRICES)
+        write_trials(folder, "run", [trial_of(result.experiment, result.equity["equity"])])
         if report:
             (folder / "report.html").write_text(result.report(), "utf-8")
 

@@ -33,10 +33,10 @@ def tear_sheet(result: Result) -> str:
         last = [data.data_quality(result), rebalances.exits(result), rebalances.rebalances(result)]
         sections += [rendered(section) for section in (*last, assumptions.assumptions(result))]
     cautions = [*result.warnings, *(f"A section is missing: {error}" for error in errors)]
-    return page(result.config.name, _subtitle(result), _lead(result), cautions, sections)
+    return page(result.config.name, subtitle(result), _lead(result), cautions, sections)
 
 
-def _subtitle(result: Result) -> str:
+def subtitle(result: Result) -> str:
     dates, config = result.equity.index, result.config
     signal = f"{config.signal.display_name} signal" if config.signal else "no signal"
     return " · ".join(

@@ -182,5 +182,7 @@ def _check_source(source: DataSource) -> None:
     whole = (used := source.fresh()).prices()
     last, middle = whole.dates[-1], whole.dates[len(whole.dates) // 2]
     _require(not prices_differ(whole, source.fresh().prices(), last), source, "determinism")
-    _require(not prices_differ(whole, source.fresh().prices(end=middle), middle), source, "future")
+    if (cut := source.fresh().prices(end=middle)).dates[-1] > middle:
+        raise ComponentCheckFailed(source, "future", "`load` must leave out the days after `end`.")
+    _require(not prices_differ(whole, cut, middle), source, "future")
     _pickled(used)

@@ -69,7 +69,7 @@ def call(
 ) -> pd.Series:
     """One call with these inputs. `raw` hands the history over without cutting it to `lookback`."""
     if isinstance(component, SignalModel):
-        return (component.predict if raw else component.forecast)(history).values
+        return _numbers((component.predict if raw else component.forecast)(history))
     if isinstance(component, Allocator):
         return (component.allocate if raw else component.weights)(history, selection)
     assert isinstance(component, GraphBuilder)
@@ -79,21 +79,27 @@ def call(
     )
 
 
+def _numbers(forecast: Forecast) -> pd.Series:
+    if forecast.path is None:
+        return forecast.values
+    path = {f"{day} {s}": price for s, own in forecast.path.items() for day, price in own.items()}
+    return pd.Series(forecast.values.to_dict() | path, dtype=float)
+
+
 def output_on(component: Component, experiment: Experiment, row: int) -> pd.Series:
-    """What the component gives on one day; for a strategy, its fills up to that day."""
+    """What the component gives on one day; for a strategy, what it did up to that day."""
     if isinstance(component, Strategy):
         from plugfolio.engine.simulation import Simulation
 
         books = Simulation(Decider(experiment, Forecaster(experiment, SERIAL))).run()
-        fills = books.transactions()
-        return (
-            fills[fills["date"] <= experiment.market.calendar[row]]
-            .groupby(["date", "symbol"])["shares"]
-            .sum()
-        )
+        tables = [books.transactions(), books.orders(), books.target_weights()]
+        acts = pd.concat(tables, keys=range(3), names=["table", None]).reset_index(level=0)
+        acts = acts[acts["date"] <= experiment.market.calendar[row]]
+        sizes = acts["shares"].fillna(acts["weight"])
+        return sizes.groupby([acts["table"], acts["date"], acts["symbol"]]).sum()
     if isinstance(component, SignalModel):
         forecast = Forecaster(experiment, SERIAL).at(row)
-        return pd.Series(dtype=float) if forecast is None else forecast.values
+        return pd.Series(dtype=float) if forecast is None else _numbers(forecast)
     return call(component, *inputs_on(experiment, row, component.lookback))
 
 

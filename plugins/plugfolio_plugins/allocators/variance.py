@@ -41,11 +41,11 @@ class VarianceAllocator(Constrained):
 
     def check(self, forecast: Forecast | None) -> None:
         if self.covariance == "forecast" and (
-            forecast is None or forecast.path is None or len(forecast.path) < 3
+            forecast is None or forecast.path is None or len(forecast.path) < 4
         ):
             raise InputError(
                 '[allocator] covariance = "forecast" needs a signal that predicts price paths of '
-                "three days or more."
+                "four days or more."
             )
 
     def allocate(self, history: History, selection: Selection) -> "pd.Series[float]":
@@ -68,8 +68,7 @@ class VarianceAllocator(Constrained):
         if self.covariance == "forecast":
             assert selection.forecast is not None and selection.forecast.path is not None
             path = selection.forecast.path.reindex(columns=history.symbols).to_numpy()
-            prices = np.vstack([history.array()[-1], path])
-            returns = np.diff(np.log(np.where(prices > 0, prices, np.nan)), axis=0)
+            returns = np.diff(np.log(np.where(path > 0, path, np.nan)), axis=0)
             if (flat := usable & ~(returns.std(axis=0) > 1e-12)).any():
                 record_fallback("stocks whose predicted paths are flat or reach zero were left out")
                 usable &= ~flat

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat
 
-from plugfolio import Arrays, Fitted, Floats, Forecast, History, InputError
+from plugfolio import Arrays, Fitted, Floats, Forecast, History, InputError, record_fallback
 from plugfolio_plugins.signals.midterm import regression
 from plugfolio_plugins.signals.midterm.paths import PathModel, forecast_from
 from plugfolio_plugins.signals.midterm.scaling import windows_of
@@ -45,8 +45,8 @@ class Refined(PathModel):
 
     def series(self, history: History) -> Floats:
         close, volume = history.array(), history.array("volume")
-        if len(lacking := history.symbols[np.flatnonzero(np.isnan(volume).all(axis=0))]):
-            raise InputError(f"{self.display_name} needs volume, and {lacking[0]} has none.")
+        if (np.isnan(volume) & np.isfinite(close)).any():
+            record_fallback("a missing volume counted as 0")
         market = np.broadcast_to(history.index.to_numpy()[:, None], close.shape)
         if np.isnan(market[-self.lookback :]).any():
             raise InputError(
@@ -58,6 +58,12 @@ class Refined(PathModel):
     def fit_stocks(
         self, history: History, shared: Arrays, previous: Fitted | None
     ) -> Sequence[Arrays]:
+        without_volume = np.flatnonzero(np.isnan(history.array("volume")).all(axis=0))
+        if len(lacking := history.symbols[without_volume]):
+            raise InputError(
+                f"{self.display_name} needs volume, and {lacking[0]} has none up to "
+                f"{history.date:%Y-%m-%d}."
+            )
         learned, series = self.learn(history, shared, previous), self.training_series(history)
         # Origins count back from the last day, so that all stocks share them.
         spans = [windows_of(own, self.window + self.horizon)[:: -self.horizon] for own in series]

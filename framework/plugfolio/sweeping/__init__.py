@@ -1,0 +1,1 @@
+"""Many variants of a config, with their work shared."""
