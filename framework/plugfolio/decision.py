@@ -1,7 +1,7 @@
 """The one decision path: forecast, selection, allocation, leverage and hedge."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -77,7 +77,8 @@ class Decider:
 
     def _select(self, row: int, held: Floats) -> Selection:
         experiment, config = self.experiment, self.experiment.config
-        forecast = self._forecaster.at(row)
+        # A copy, since other runs may share the forecast and an allocator could change it.
+        forecast = (made := self._forecaster.at(row)) and replace(made, values=made.values.copy())
         if forecast is None or config.select is None:
             sides = pd.Series(1.0, index=experiment.market.symbols[experiment.eligible(row)])
         else:

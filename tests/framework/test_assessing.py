@@ -51,6 +51,18 @@ def test_each_offset_is_that_run(assessment):
     assert assessment.offsets[4].iloc[-1] == run.metrics["final_equity"]
 
 
+def test_no_rerun_starts_with_the_state_of_another():
+    class Counts(plugfolio.Allocator):
+        _calls: int = 0
+
+        def allocate(self, history, selection):
+            self._calls += 1
+            return selection.sides / len(selection.sides) / self._calls
+
+    assessed = plugfolio.assess(CONFIG, allocator=Counts())
+    assert assessed.offsets[0].iloc[-1] == assessed.result.metrics["final_equity"]
+
+
 def test_no_alpha_is_left_at_the_break_even_cost():
     weaker = {"data.planted": 0.4}
     costs = {

@@ -9,10 +9,10 @@ import pytest
 
 import plugfolio
 from plugfolio import PlugfolioError
-from plugfolio.sweeping import tasks
+from plugfolio.sweeping import executors, tasks
 from plugfolio.sweeping.sweep import Sweep
 from plugfolio_plugins.signals.momentum import Momentum
-from tests.support.markets import factor_closes
+from tests.support.markets import factor_closes, long_bars
 from tests.support.plugins import install, signal_plugin
 
 CONFIG = {
@@ -83,6 +83,47 @@ def test_variants_and_compared_configs_share_their_dates():
     assert saved.tolist() == pytest.approx(swept.table["total_return"].tolist())
 
 
+def test_a_variant_that_a_run_refuses_fails():
+    class Ranks(plugfolio.SignalModel):
+        def predict(self, history):
+            return plugfolio.Forecast(history.close.iloc[-1], 1, ranks_only=True)
+
+    vary = {"allocator": [{"name": "equal-weight"}, {"name": "mean-variance", "days": 20}]}
+    errors = plugfolio.sweep(CONFIG | {"backtest": {}}, vary=vary, signal=Ranks()).errors
+    assert list(errors) == [1]
+    assert "needs expected returns" in errors[1]
+
+
+def test_only_the_variants_that_need_a_bad_day_fail():
+    signal = {"name": "linear", "window": 4, "min_training_days": 20, "horizon": 2}
+    vary = {"backtest.start": ["2015-03-02", "2015-05-01"]}
+    errors = plugfolio.sweep(CONFIG, vary=vary, signal=signal | {"refit": "2015-04-01"}).errors
+    assert list(errors) == [0]
+
+
+def test_one_variants_symbols_stay_out_of_anothers_universe():
+    class ByName(plugfolio.DataSource):
+        def load(self, symbols, end):
+            return factor_closes(0, 60, 3)[["S000", "S001", *symbols]]
+
+    table = plugfolio.sweep(data=ByName(), vary={"backtest.benchmark": ["S002", None]}).table
+    assert table["final_equity"][1] == plugfolio.run(data=ByName()).metrics["final_equity"]
+
+
+def test_universes_from_one_frame_are_trials_on_the_same_data():
+    closes = factor_closes(0, 70, 4)
+    plugfolio.sweep(data=closes, vary={"universe.exclude": ["S000", "S001"]}).save()
+    assert plugfolio.assess(data=closes, strategy={"every": 2}).judgement.trials == 3
+
+
+def test_the_cache_sees_the_quoted_close():
+    bars = long_bars(0)[["date", "symbol", "close", "adj_close", "volume"]]
+    options = {"vary": {"strategy.max_volume_share": [1e-4]}}
+    before = plugfolio.sweep(data=bars, **options).table
+    after = plugfolio.sweep(data=bars.assign(close=bars["close"] * 10), **options).table
+    assert after["final_equity"][0] != before["final_equity"][0]
+
+
 @pytest.fixture
 def cluster(tmp_path_factory):
     """A scheduler's address, and two workers that start in a folder of their own."""
@@ -117,6 +158,10 @@ def test_a_cluster(cluster, monkeypatch, tmp_path):
     install(plugin, "only-here", tmp_path, monkeypatch)
     with pytest.raises(PlugfolioError, match="A worker lacks a plugin"):
         plugfolio.sweep(CONFIG, vary=tops, signal={"name": "only-here"}, scheduler=address)
+
+    with monkeypatch.context() as patch, pytest.raises(PlugfolioError, match="has other code"):
+        patch.setattr(executors, "source_digest", lambda package: "edited")
+        plugfolio.sweep(CONFIG, vary=tops, scheduler=address, cache=False)
 
     grid = GRID | {"backtest.slippage_bps": [0, 5, 10, 20]}
     local, add = plugfolio.sweep(CONFIG, vary=grid, cache=False), Sweep.add

@@ -22,8 +22,9 @@ _HIGHEST_COST_BPS = 1000.0
 
 
 def _with(experiment: Experiment, table: str, **values: Any) -> Experiment:
-    changed = getattr(experiment.config, table).model_copy(update=values)
-    return replace(experiment, config=experiment.config.model_copy(update={table: changed}))
+    config = experiment.config.fresh()  # What a component kept from the last run is the future.
+    changed = getattr(config, table).model_copy(update=values)
+    return replace(experiment, config=config.model_copy(update={table: changed}))
 
 
 def at_every_offset(result: Result, forecaster: Forecaster, progress: bool) -> pd.DataFrame:

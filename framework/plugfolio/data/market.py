@@ -130,7 +130,8 @@ class Market:
         labels = (list(self.symbols), list(self.columns), self.benchmark)
         digest.update(repr((labels, self.attributes.to_dict("list"))).encode())
         digest.update(self.calendar.to_numpy().astype("M8[D]").tobytes())
-        for array in (*self.columns.values(), self.days_missing == 0, self.member):
+        facts = (self.quoted_close, self.adjusted, self.days_missing == 0, self.member)
+        for array in (*self.columns.values(), *facts):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 

@@ -1,7 +1,9 @@
 """Daily prices as a source supplies them."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -68,6 +70,11 @@ class Prices:
         kept = self.symbols.get_indexer(pd.Index(symbols, dtype=object))
         columns = {name: values.take(kept, axis=1) for name, values in self.columns.items()}
         return replace(self, symbols=self.symbols[kept], columns=columns)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the closes."""
+        return hashlib.sha256(np.ascontiguousarray(self.columns["close"]).data).hexdigest()
 
     def until(self, date: pd.Timestamp | None) -> Self:
         """The days up to and including `date`; all of them if it is None."""

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -40,6 +41,16 @@ def code_fingerprint(
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()
+
+
+@cache
+def source_digest(package: str) -> str | None:
+    """A hash of a package's Python files, wherever they are installed; None if it is not."""
+    if (spec := find_spec(package)) is None:
+        return None
+    places = map(Path, spec.submodule_search_locations or [str(spec.origin)])
+    files = (file for place in places for file in _files_under(place) if file.suffix == ".py")
+    return hashlib.sha256(repr(sorted(f.read_text("latin-1") for f in files)).encode()).hexdigest()
 
 
 def _library_folders() -> list[Path]:

@@ -43,8 +43,12 @@ class Forecaster:
         return self.made.get(row)
 
     def compute(self, rows: Iterable[int], check: Callable[[Forecast], None] | None = None) -> None:
-        """Make the forecasts that are missing. `check` sees each as it arrives, to fail early."""
-        missing = [int(row) for row in rows if row not in self.made]
+        """Make the forecasts that are missing. `check` sees every row's at once, to fail early."""
+        wanted = [int(row) for row in rows]
+        for row in wanted:
+            if check is not None and (known := self.made.get(row)) is not None:
+                check(known)
+        missing = [row for row in wanted if row not in self.made]
         if self._model is None or not missing:
             return
         with (

@@ -28,7 +28,7 @@ class Trial:
     variant: str
     """A hash of the settings and the result, so that an edit to a model or a file counts too."""
     data: list[str]
-    """Hashes of the market and of the source's settings. Either in common is the same data."""
+    """Hashes of the market and of the DataFrame or `[data]`. Either in common is the same data."""
     total_return: float
     daily_sharpe: float
 
@@ -38,10 +38,10 @@ def trial_of(experiment: Experiment, equity: "pd.Series[float]") -> Trial:
     tables = config.as_table()
     settings = [tables.get(key) for key in ("signal", "select", "allocator", "strategy")]
     growth = (equity / cash).round(8).tolist()
-    source = [] if isinstance(config.data, GivenPrices) else [_digest(tables["data"])]
+    given = isinstance(config.data, GivenPrices) and config.data.given.fingerprint
     returns = np.asarray(daily_returns(equity, cash))
     sharpe = float(daily_sharpe(returns)) if len(returns) > 1 else 0.0
-    data = [experiment.market.fingerprint, *source]
+    data = [experiment.market.fingerprint, given or _digest(tables["data"])]
     return Trial(config.name, _digest((settings, growth)), data, growth[-1] - 1, sharpe)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from plugfolio.errors import InputError, PlugfolioError
+from plugfolio.forecasting.fingerprint import source_digest
 from plugfolio.parallel import Execution, map_in_order
 from plugfolio.sweeping.tasks import Ground, Outcome, make_forecasts, simulate_variants
 
@@ -23,6 +24,7 @@ class Group:
     numbers: list[int]
     configs: list[bytes]
     reads_files: bool
+    packages: set[str]
 
     def chunks(self, first: int = 0) -> Iterator[tuple[list[int], list[bytes]]]:
         for at in range(first, len(self.numbers), _VARIANTS_A_TASK):
@@ -77,7 +79,8 @@ def run_on_cluster(
     """The same on Dask, which runs a lost worker's tasks again elsewhere."""
     import distributed
 
-    shared = client.scatter(ground, broadcast=True, hash=False)
+    code = {root: source_digest(root) for group in groups for root in group.packages}
+    shared = client.scatter(replace(ground, code=code), broadcast=True, hash=False)
     on_worker = replace(execution, jobs=1, progress=False)
     numbers_of = {}
     for group in groups:

@@ -19,7 +19,7 @@ from plugfolio.progress import progress_bar
 from plugfolio.registry import Registry
 from plugfolio.sweeping.executors import Group, cluster_client, run_locally, run_on_cluster
 from plugfolio.sweeping.sweep import Sweep
-from plugfolio.sweeping.tasks import Ground, Outcome, packed
+from plugfolio.sweeping.tasks import Ground, Outcome, packages_of, packed
 from plugfolio.sweeping.workspace import Workspace, market_key, shared_span, span_of, with_span
 
 MOST_VARIANTS = 20_000
@@ -101,10 +101,7 @@ def _outcomes(
         if (code := (frozenset(map(type, parts)), tuple(paths))) not in shelves:
             known = execution.cache and code_fingerprint(parts, paths, experiment.registry)
             shelves[code] = Shelf("sweep", known, experiment.market.fingerprint) if known else None
-        shelf, key = places[number] = (
-            shelves[code],
-            (config.as_table(), experiment.market.adjusted.tobytes()),
-        )
+        shelf, key = places[number] = shelves[code], config.as_table()
         if shelf and (stored := shelf.get(key)):
             yield number, Outcome(stored[0], stored[1]["equity"])
         else:
@@ -116,7 +113,8 @@ def _outcomes(
     for numbers in waiting.values():
         configs = [experiments[number].config for number in numbers]
         reads_files = bool(configs[0].signal and configs[0].signal.named_paths())
-        groups.append(Group(numbers, list(map(packed, configs)), reads_files))
+        packages = {root for config in configs for root in packages_of(config)}
+        groups.append(Group(numbers, list(map(packed, configs)), reads_files, packages))
     first = next(iter(experiments.values()))
     for number, outcome in (
         run(Ground(first.market, first.universe), groups, execution) if groups else ()

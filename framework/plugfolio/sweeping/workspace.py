@@ -26,17 +26,18 @@ class Workspace:
         self._registry = registry
         self._key: tuple[str, str] | None = None
         self._prices: Prices | None = None
+        self._request: object = None
         self._latest: Experiment | None = None
 
     def experiment(self, config: Config) -> Experiment:
         key = market_key(config)
         if self._latest is not None and key == self._key:
             return replace(self._latest, config=config).checked()
-        named = {*config.universe.named_symbols(), config.backtest.benchmark} - {None}
-        same_source = self._key is not None and key[0] == self._key[0]
+        # A source may load by name, so other names may give other prices.
+        request = (key[0], {*config.universe.named_symbols(), config.backtest.benchmark})
         self._key, self._latest = None, None
-        if not (self._prices and same_source and named <= set(self._prices.symbols)):
-            self._prices = load_prices(config)
+        if request != self._request:
+            self._prices, self._request = load_prices(config), request
         self._key = key
         self._latest = Experiment.load(config, self._registry, self._prices)
         return self._latest
