@@ -6,8 +6,9 @@ import torch
 from benchmarks.timing import race, report
 from plugfolio.api import open_experiment
 from plugfolio.parallel import map_in_order, one_blas_thread
+from plugfolio_plugins.signals.midterm.lstm import LSTM
 from plugfolio_plugins.signals.midterm.network.stack import new_weights
-from plugfolio_plugins.signals.midterm.scaling import Scale, roll_out, scaled_samples, windows_of
+from plugfolio_plugins.signals.midterm.scaling import Scale, roll_out, windows_of
 from tests.support.plain_lstm import PlainNetwork
 
 DAYS, WINDOW, HORIZON = 2380, 59, 60
@@ -25,7 +26,9 @@ def one_after_another(all_series: list, rngs: list, device: str) -> list:
         torch.manual_seed(rng.integers(2**63))
         optimiser = torch.optim.Adam(network.parameters(), 1e-3)
         samples = torch.tensor(
-            scaled_samples(windows_of(series, WINDOW + 1)), dtype=torch.float32, device=device
+            LSTM().scaled_samples(windows_of(series, WINDOW + 1)),
+            dtype=torch.float32,
+            device=device,
         )
         for _ in range(2):
             epoch = []

@@ -5,6 +5,7 @@ This module is the public API. Plugins import from here, and their tests from `p
 
 from typing import TYPE_CHECKING, Any
 
+from plugfolio.analysis.path_quality import PathAccuracy
 from plugfolio.api import audit, forecast, orders, run
 from plugfolio.arrays import Floats, Ints, Mask
 from plugfolio.catalogue import plugins
@@ -33,11 +34,13 @@ from plugfolio.output.trials import runs
 from plugfolio.progress import progress_bar
 from plugfolio.registry import API_VERSION
 from plugfolio.report.blocks import PALETTE, Chart, Grid, Section, Text
-from plugfolio.research_api import assess, compare, sweep
+from plugfolio.research_api import assess, compare, study, sweep
 from plugfolio.result import Result
 from plugfolio.scaffold.config import new_config
 from plugfolio.scaffold.plugin import new_plugin
 from plugfolio.settings import Date, OneOrMany
+from plugfolio.studies import Study, StudyOptions
+from plugfolio.sweeping.sweep import Sweep
 from plugfolio.tables.dates import DateOrder
 from plugfolio.tables.numbers import DecimalMark
 from plugfolio.tables.reading import read_table
@@ -72,6 +75,7 @@ __all__ = [
     "Ints",
     "Mask",
     "OneOrMany",
+    "PathAccuracy",
     "PlugfolioError",
     "PortfolioStrategy",
     "Prices",
@@ -82,6 +86,9 @@ __all__ = [
     "SignalModel",
     "Spectrum",
     "Strategy",
+    "Study",
+    "StudyOptions",
+    "Sweep",
     "Table",
     "TableOptions",
     "Text",
@@ -112,6 +119,7 @@ __all__ = [
     "require_symbols",
     "run",
     "runs",
+    "study",
     "suggestion",
     "sweep",
 ]

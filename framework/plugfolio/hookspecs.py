@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plugfolio.components.source import DataSource
     from plugfolio.report.blocks import Section
     from plugfolio.result import Result
+    from plugfolio.studies import StudyFunction
 
 PROJECT = "plugfolio"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -54,6 +55,11 @@ def plugfolio_data_sources() -> "list[type[DataSource]]":
 @hookspec
 def plugfolio_configs() -> list[Path]:
     """Return TOML files that commands accept by their name, without the extension."""
+
+
+@hookspec
+def plugfolio_studies() -> "dict[str, StudyFunction]":
+    """Return what `plugfolio study` can name: functions from `StudyOptions` to a `Study`."""
 
 
 @hookspec

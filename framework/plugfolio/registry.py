@@ -1,10 +1,11 @@
 """Finds the installed plugins and looks their components up by name."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -12,6 +13,9 @@ from plugfolio import hookspecs
 from plugfolio.components.backtrader_class import component_of, is_backtrader_class
 from plugfolio.components.base import Component
 from plugfolio.errors import ComponentError, InputError, PlugfolioError, suggestion
+
+if TYPE_CHECKING:
+    from plugfolio.studies import StudyFunction
 
 API_VERSION = 1
 """Rises when a contract changes in a way that breaks plugins."""
@@ -49,6 +53,7 @@ class Registry:
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
         self._packages: dict[str, Package] = {}
+        self._roots: set[str] = set()
         self.entries: list[Entry] = []
         self.failures: list[tuple[Package, str]] = []
         for point in entry_points(group=hookspecs.PROJECT):
@@ -78,6 +83,7 @@ class Registry:
             self._manager.unregister(name=key)
             raise
         self.entries += entries
+        self._roots.add(getattr(plugin, "__name__", "").partition(".")[0])
 
     def _components_of(self, key: str) -> Iterator[type[Component]]:
         for kind, hook in HOOK_OF_KIND.items():
@@ -113,6 +119,19 @@ class Registry:
     def package_of(self, component: Component) -> Package | None:
         """The package that registered this component's class, if one did."""
         return next((e.package for e in self.entries if e.component is type(component)), None)
+
+    def supplies(self, component: Component) -> bool:
+        """Whether its class is registered, or at least stands in a module of a plugin."""
+        kind = type(component)
+        return self.package_of(component) is not None or (
+            kind.__module__.partition(".")[0] in self._roots
+            and getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind
+        )
+
+    def studies(self) -> dict[str, "StudyFunction"]:
+        """The studies by name."""
+        replies, _ = self.call("plugfolio_studies")
+        return {name: study for studies in replies for name, study in studies.items()}
 
     def configs(self) -> dict[str, Path]:
         """The bundled configs by name."""

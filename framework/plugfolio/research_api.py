@@ -1,4 +1,4 @@
-"""The Python twins of `assess`, `compare` and `sweep`. Each writes a folder only if given `out`."""
+"""The Python twins of `assess`, `compare`, `sweep` and `study`. They write only if given `out`."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,10 +11,11 @@ from plugfolio.assessing.assessment import Assessment, assess_experiment
 from plugfolio.assessing.factors import read_factors
 from plugfolio.config.loading import ConfigLike, load_config
 from plugfolio.data.reading import prices_from_frame
-from plugfolio.errors import InputError
+from plugfolio.errors import InputError, suggestion
 from plugfolio.output.folders import require_replaceable
 from plugfolio.parallel import Execution
 from plugfolio.registry import Registry
+from plugfolio.studies import Study, StudyOptions
 from plugfolio.sweeping.comparison import Comparison, compare_configs
 from plugfolio.sweeping.grid import run_sweep
 from plugfolio.sweeping.sweep import Sweep
@@ -88,6 +89,28 @@ def sweep(
     if out is not None:
         swept.save(out)
     return swept
+
+
+def study(
+    name: str,
+    *,
+    data: str | Path,
+    tables_only: bool = False,
+    stocks: int | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: bool = False,
+) -> Study:
+    """Rebuild a paper's tables and figures from the folder `data`, beside the published ones."""
+    require_replaceable(out)
+    studies = Registry().studies()
+    if name not in studies:
+        raise InputError(f"No study is named '{name}'. {suggestion(name, studies)}")
+    made = studies[name](StudyOptions(Path(data), tables_only, stocks, jobs, cache, progress))
+    if out is not None:
+        made.save(out)
+    return made
 
 
 def _read_once(tables: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A finished run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -110,6 +111,10 @@ class Result:
     def outcomes(self) -> pd.DataFrame:
         """`date,symbol,forecast,realised`: each forecast beside the return over its horizon."""
         return signal_quality.outcomes(self.experiment.market, self.books.forecasts_by_row())
+
+    def precision_and_recall(self, thresholds: Iterable[float]) -> pd.DataFrame:
+        """`calls,precision,baseline,recall` of the forecasts above each threshold."""
+        return signal_quality.precision_and_recall(self.outcomes, thresholds)
 
     @cached_property
     def path_accuracy(self) -> PathAccuracy | None:

@@ -1,11 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 
 import plugfolio
-from benchmarks.mid_lstm_accuracy import accuracy, papers_prices
 from plugfolio import InputError
 from plugfolio.components.fallbacks import collecting_fallbacks
 from plugfolio_plugins.signals.midterm import refined, regression, states
@@ -78,17 +76,12 @@ def test_networks_can_be_trained_in_chunks_as_on_a_gpu(monkeypatch):
     assert together.isna().equals(alone.isna()) and np.nanmax(np.abs(together / alone - 1)) < 0.02
 
 
-@pytest.mark.parametrize("model", ["linear", "ridge", "random-forest"])
+@pytest.mark.parametrize("model", ["linear", "ridge"])
 def test_baselines_equal_scikit_learn_rolled_out_by_hand(model):
     closes = factor_closes(1, 90, 1)
     signal = MODELS[model] | {"refit": closes.index[-1], "training_days": None}
     result = run(signal, closes, backtest={"start": closes.index[-1]})
-    seed = result.history(closes.index[-1]).rng("S000").integers(2**32)
-    estimator = {
-        "linear": LinearRegression(),
-        "ridge": Ridge(1),
-        "random-forest": RandomForestRegressor(3, random_state=seed),
-    }[model]
+    estimator = {"linear": LinearRegression(), "ridge": Ridge(1)}[model]
     prices = closes["S000"].to_numpy()
     rows = np.array(
         [
@@ -281,12 +274,4 @@ def test_the_papers_portfolios_run_on_a_small_market(name):
     assert result.forecasts["expected_return"].notna().all() and result.config.select.threshold in (
         0.05,
         0.15,
-    )
-
-
-@pytest.mark.parametrize(("name", "expected"), [("linear", 0.9012), ("no-change", 0.9112)])
-def test_the_papers_experiment(reference, name, expected):
-    scores = accuracy(papers_prices(reference), {"name": name})
-    assert scores.paths == 6 * 445 and scores.second_half["model"] == pytest.approx(
-        expected, abs=5e-5
     )

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from plugfolio.arrays import Floats
 from plugfolio.components.signal import Forecast
 from plugfolio.data.market import Market
 
@@ -20,6 +22,17 @@ class PathAccuracy:
     """The share of paths whose last day less their first has the real sign. No change says up."""
     paths: int
 
+    @classmethod
+    def of(cls, real: Floats, predicted: Floats) -> Self:
+        """Both are days ahead x paths, and `real` has the day of the forecast in front."""
+        paths = {"model": predicted, "no_change": np.broadcast_to(real[0], predicted.shape)}
+        real = real[1:]
+        by_day = {name: 1 - (np.abs(p - real) / real).mean(axis=1) for name, p in paths.items()}
+        trend = {
+            name: np.mean((p[-1] >= p[0]) == (real[-1] >= real[0])) for name, p in paths.items()
+        }
+        return cls(pd.DataFrame(by_day, range(1, len(real) + 1)), pd.Series(trend), real.shape[1])
+
     @property
     def second_half(self) -> "pd.Series[float]":
         """The Mid-LSTM paper's MPA: days 31 to 60 of 60."""
@@ -33,18 +46,11 @@ def path_accuracy(market: Market, forecasts: Mapping[int, Forecast]) -> PathAccu
         path = forecast.path
         if path is not None and path.size and row + len(path) < len(market.calendar):
             real = market.close[row : row + len(path) + 1, market.symbols.get_indexer(path.columns)]
-            days.append([real[1:], path.to_numpy(), np.broadcast_to(real[0], path.shape)])
+            days.append((real, path.to_numpy()))
     if not days:
         return None
-    shortest = min(len(real) for real, _, _ in days)
-    real, *others = np.concatenate([np.array(day)[:, :shortest] for day in days], axis=2)
-    predicted = dict(zip(("model", "no_change"), others, strict=True))
-    by_day = {
-        name: 1 - (np.abs(path - real) / real).mean(axis=1) for name, path in predicted.items()
-    }
-    trend = {
-        name: np.mean((p[-1] >= p[0]) == (real[-1] >= real[0])) for name, p in predicted.items()
-    }
-    return PathAccuracy(
-        pd.DataFrame(by_day, range(1, shortest + 1)), pd.Series(trend), real.shape[1]
+    shortest = min(len(path) for _, path in days)
+    return PathAccuracy.of(
+        np.hstack([real[: shortest + 1] for real, _ in days]),
+        np.hstack([path[:shortest] for _, path in days]),
     )

@@ -16,7 +16,7 @@ from plugfolio.output.folders import require_replaceable
 
 
 def add_commands(app: typer.Typer) -> None:
-    for command in (assess, compare, sweep, runs):
+    for command in (assess, compare, sweep, study, runs):
         app.command()(command)
 
 
@@ -102,6 +102,38 @@ def sweep(
     typer.echo(f"\n{counted(len(swept.points), 'variant')}, of which {len(swept.errors):,} failed.")
     typer.echo(f"Probability of overfitting: {shown(swept.overfitting_probability, 'percent')}")
     typer.echo(f"Table: {folder / 'sweep.csv'}\nReport: {folder / 'report.html'}")
+
+
+def study(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as gedmd or mid-lstm.")],
+    data: Annotated[Path, typer.Option(metavar="DIR", help="The folder with the paper's data.")],
+    tables_only: Annotated[
+        bool, typer.Option("--tables-only", help="Only the CSV tables of the paper's experiment.")
+    ] = False,
+    stocks: Annotated[
+        int | None, typer.Option(metavar="N", help="A quick run on a seeded subset.")
+    ] = None,
+    out: OutFolder = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Rebuild a paper's tables and figures. Running it again resumes."""
+    require_replaceable(out)
+    made = research_api.study(
+        name,
+        data=data,
+        tables_only=tables_only,
+        stocks=stocks,
+        jobs=jobs,
+        cache=not no_cache,
+        progress=True,
+    )
+    folder = made.save(out)
+    typer.echo(f"{made.title}\n\n{made.lead}\n")
+    print_warnings(made.warnings)
+    typer.echo(f"\nTables: {folder}")
+    if made.sections:
+        typer.echo(f"Report: {folder / 'report.html'}")
 
 
 def runs() -> None:

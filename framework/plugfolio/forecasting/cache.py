@@ -22,6 +22,7 @@ from plugfolio.experiment import Experiment
 from plugfolio.forecasting.fingerprint import code_fingerprint
 
 DEFAULT_LIMIT_MB = 2000
+_SHARE_CLEARED_AHEAD = 0.02
 
 
 def cache_folder() -> Path:
@@ -49,12 +50,14 @@ def _shelves() -> list[tuple[float, int, Path]]:
     return shelves
 
 
-def _trim(limit: float) -> None:
-    kept = 0
-    for _, size, folder in sorted(_shelves(), reverse=True):
-        kept += size
-        if kept >= limit:
+def _trim(limit: float, keep: Path | None = None) -> float:
+    """Keep the most recently used shelves that fit, and return the bytes that are left."""
+    for _, size, folder in sorted(_shelves(), key=lambda s: (s[2] == keep, s), reverse=True):
+        if size < limit or folder == keep:
+            limit -= size
+        else:
             shutil.rmtree(folder, ignore_errors=True)
+    return limit
 
 
 def _limit() -> float:
@@ -70,12 +73,9 @@ class Shelf:
 
     def __init__(self, *key: object) -> None:
         self._folder = cache_folder() / _digest(key)
+        self._limit, self._room, self._full = _limit(), 0.0, False
         with suppress(OSError):
-            if self._folder.is_dir():
-                os.utime(self._folder)
-            else:
-                _trim(_limit())
-                self._folder.mkdir(parents=True, exist_ok=True)
+            os.utime(self._folder)
 
     def get(self, key: object) -> tuple[Any, dict[str, AnyArray]] | None:
         """The stored facts and arrays, if there is a sound entry."""
@@ -102,12 +102,25 @@ class Shelf:
         head = json.dumps([facts, layout]).encode() + b"\n"
         content = b"".join([head, *(array.tobytes() for array in arrays.values())])
         path, draft = self._folder / _digest(key), self._folder / f"{uuid.uuid4().hex}.tmp"
+        if not self._make_room(len(content) + 4):
+            return
         try:
+            self._folder.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(_seal(path, content) + content)
             draft.replace(path)
         except OSError:
             with suppress(OSError):
                 draft.unlink()
+
+    def _make_room(self, size: int) -> bool:
+        """False once this shelf alone fills the cache."""
+        if size > self._room and not self._full:
+            # Measuring reads every entry's size, so one look pays for many entries.
+            ahead = max(size, self._limit * _SHARE_CLEARED_AHEAD)
+            self._room = ahead + min(_trim(self._limit - ahead, self._folder), 0)
+            self._full = size > self._room
+        self._room -= size
+        return not self._full
 
 
 def shelf_for(model: Component, experiment: Experiment, purpose: object) -> Shelf | None:

@@ -25,10 +25,10 @@ def code_fingerprint(
 ) -> str | None:
     """The hash, or None if the components' code cannot be pinned down and must not be cached.
 
-    That is so for a class that no plugin registered, which may read a notebook's variables, and
+    That is so for a class that no plugin supplies, which may read a notebook's variables, and
     for code that was edited after this process imported it.
     """
-    if any(registry.package_of(part) is None for part in parts):
+    if not all(map(registry.supplies, parts)):
         return None
     roots = {type(part).__module__.partition(".")[0] for part in parts}
     code = _code_files(roots)
@@ -36,7 +36,8 @@ def code_fingerprint(
     local = {Path(str(sys.modules[root].__file__)) for root in roots if root.startswith(PREFIX)}
     if code is None or any(file.stat().st_mtime > _IMPORTED_AT for file in set(code) - local):
         return None
-    digest = hashlib.sha256(repr((sorted(roots), sys.version, _installed())).encode())
+    classes = sorted({(type(part).__module__, type(part).__qualname__) for part in parts})
+    digest = hashlib.sha256(repr((classes, sys.version, _installed())).encode())
     for file in (*code, *(file for path in paths for file in _files_under(path))):
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
 from plugfolio.report.blocks import PALETTE, Chart
 
@@ -72,6 +73,12 @@ def _tidy(axes: Axes) -> None:
         axes.margins(x=0.01)
         for label in axes.get_xticklabels():
             label.set(rotation=0, horizontalalignment="center")
+    if axes.get_yscale() == "log" and isinstance(axes.yaxis.get_major_formatter(), LogFormatter):
+        # Its own labels are written as mathematics, which the style turns off.
+        low, high = np.log10(axes.get_ylim())
+        axes.set_ylim(10 ** np.floor(low), 10 ** np.ceil(high))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
     if legend := axes.get_legend():
         legend.remove()
     if axes.get_legend_handles_labels()[0]:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from plugfolio import PALETTE, Chart, Floats, Grid, Result, Section
+from plugfolio import PALETTE, Chart, Floats, Grid, History, Result, Section, Selection
 from plugfolio_plugins.allocators import estimates
 from plugfolio_plugins.allocators.program import Program
 from plugfolio_plugins.allocators.variance import MeanVariance, VarianceAllocator
@@ -20,7 +20,16 @@ def frontier_sections(result: Result) -> list[Section]:
     if not isinstance(allocator, VarianceAllocator) or not decisions:
         return []
     date, selection = decisions[-1].date, decisions[-1].selection
-    history = result.history(date).only(list(selection.sides.index)).tail(allocator.lookback)
+    history = result.history(date).only(list(selection.sides.index))
+    blocks = frontier(allocator, history, selection)
+    return [Section("Efficient frontier", blocks)] if blocks else []
+
+
+def frontier(
+    allocator: VarianceAllocator, history: History, selection: Selection
+) -> list[Chart | Grid]:
+    """A chart and a table for the selected stocks; none if the limits leave no portfolio."""
+    history = history.tail(allocator.lookback)
     if (problem := allocator.problem(history, selection)) is None:
         return []
     covariance, program = problem.covariance, Program(problem.limits.without_turnover())
@@ -63,4 +72,4 @@ def frontier_sections(result: Result) -> list[Section]:
     weights = Grid(
         "Their largest weights", table.reset_index(names="Symbol"), dict.fromkeys(marked, "percent")
     )
-    return [Section("Efficient frontier", [Chart(f"On {date:%Y-%m-%d}", draw, caption), weights])]
+    return [Chart(f"On {history.date:%Y-%m-%d}", draw, caption), weights]

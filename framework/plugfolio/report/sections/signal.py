@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from plugfolio.analysis.signal_quality import precision_and_recall, rank_ic, return_by_quintile
+from plugfolio.analysis.signal_quality import rank_ic, return_by_quintile
 from plugfolio.report.blocks import PALETTE, Block, Chart, Grid, Section, Text
 from plugfolio.report.charts import as_percent
 from plugfolio.result import Result
@@ -49,7 +49,7 @@ def quality(result: Result) -> Section:
 
 def _precision_blocks(result: Result) -> list[Block]:
     names = {"calls": "Calls", "precision": "Precision", "baseline": "All up", "recall": "Recall"}
-    scores = precision_and_recall(result.outcomes, _THRESHOLDS).rename(columns=names)
+    scores = result.precision_and_recall(_THRESHOLDS).rename(columns=names)
 
     def draw(axes: Axes) -> None:
         for name, colour in (("Precision", 0), ("All up", 2), ("Recall", 3)):

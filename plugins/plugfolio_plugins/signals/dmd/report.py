@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from plugfolio import PALETTE, Chart, Forecast, Graph, Grid, Result, Section, Spectrum
 from plugfolio_plugins.signals.dmd.classic import ClassicDMD, modes_of
@@ -128,7 +128,7 @@ def _conditioning_charts(
             }
             label = f"{stage.capitalize()} regularisation"
             axes.plot(pd.Series(medians), ".-", markersize=3, color=colour, label=label)
-        _log_scale(axes)
+        axes.set_yscale("log")
 
     def draw_spectrum(axes: Axes) -> None:
         for stage, colour in (("before", PALETTE[2]), ("after", PALETTE[0])):
@@ -136,7 +136,7 @@ def _conditioning_charts(
             axes.plot(
                 values.where(values > 0), color=colour, label=f"{stage.capitalize()} regularisation"
             )
-        _log_scale(axes)
+        axes.set_yscale("log")
 
     sample = (
         f"The median of up to {_MOST_STOCKS} evenly spaced stocks, on {len(spectra)} of the "
@@ -144,14 +144,6 @@ def _conditioning_charts(
     )
     title = f"Singular values for {last.symbols[-1]} on {dates[-1]:%Y-%m-%d}"
     return [Chart("Condition number", draw_conditions, sample), Chart(title, draw_spectrum)]
-
-
-def _log_scale(axes: Axes) -> None:
-    axes.set_yscale("log")
-    low, high = np.log10(axes.get_ylim())
-    axes.set_ylim(10 ** np.floor(low), 10 ** np.ceil(high))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _modes(date: pd.Timestamp, forecast: Forecast) -> Section:

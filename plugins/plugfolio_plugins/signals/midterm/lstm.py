@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from plugfolio import Arrays, Fitted, Floats, History, InputError
 from plugfolio_plugins.signals.midterm.paths import SteppingModel
 from plugfolio_plugins.signals.midterm.refined import Refined, require_extra
-from plugfolio_plugins.signals.midterm.scaling import Step, scaled_samples, windows_of
+from plugfolio_plugins.signals.midterm.scaling import Step, windows_of
 
 _POINTS_OF_LOSS = 200
 
@@ -92,7 +92,7 @@ class LSTM(SteppingModel):
             for start, rng in zip(starts, rngs, strict=True)
         ]
         stack = Stack.of(networks, self._device)
-        samples = np.stack([scaled_samples(own).astype(np.float32) for own in windows])
+        samples = np.stack([self.scaled_samples(own).astype(np.float32) for own in windows])
         losses = train(
             stack,
             samples,

@@ -61,13 +61,21 @@ class PathModel(TrainedModel):
     ) -> Sequence[Arrays]:
         return self.learn(history, shared, previous)
 
+    def latest(self, history: History) -> Floats:
+        """Stocks x days x features: the span whose window today's paths start from."""
+        return self.series(history.tail(self.window))
+
+    def paths_of(self, spans: Floats, stocks: Sequence[Arrays], shared: Arrays) -> Floats:
+        """`project` from the window with which each span of days begins."""
+        return self.project(spans[:, :, : self.window], stocks, shared)
+
     def projected(self, history: History) -> Floats:
         """Today's paths: stocks x horizon x features."""
-        fitted, windows = self.fitted(history), self.series(history.tail(self.window))
-        if (np.ptp(windows[:, :, 0], axis=1) == 0).any():
+        fitted, spans = self.fitted(history), self.latest(history)
+        if (np.ptp(spans[:, : self.window, 0], axis=1) == 0).any():
             record_fallback("a stock's price was flat, and gave nothing to predict from")
         stocks = [fitted.stocks[symbol] for symbol in history.symbols]
-        return self.project(windows[:, None], stocks, fitted.shared)[:, 0]
+        return self.paths_of(spans[:, None], stocks, fitted.shared)[:, 0]
 
     def diagnostics(self, history: History) -> dict[str, np.ndarray]:
         """What the report shows about the fit."""
@@ -87,13 +95,21 @@ class SteppingModel(PathModel):
     def stocks_a_rollout(self, stocks: int, shared: Arrays) -> int:
         return stocks
 
+    def scaled_samples(self, windows: Floats) -> Floats:
+        """Windows whose last day is the target, each scaled by the days before it."""
+        return Scale.of(windows[..., :-1, :]).apply(windows)
+
     def project(self, windows: Floats, stocks: Sequence[Arrays], shared: Arrays) -> Floats:
-        scale, size = Scale.of(windows), self.stocks_a_rollout(len(stocks), shared)
-        scaled = scale.apply(windows)
+        scale = Scale.of(windows)
+        return scale.undo(self.scaled_paths(scale.apply(windows), stocks, shared))
+
+    def scaled_paths(self, scaled: Floats, stocks: Sequence[Arrays], shared: Arrays) -> Floats:
+        """The rollout of each scaled window."""
+        size = self.stocks_a_rollout(len(stocks), shared)
         paths = [
             roll_out(
                 self.step(stocks[at : at + size], shared), scaled[at : at + size], self.horizon
             )
             for at in range(0, len(stocks), size)
         ]
-        return scale.undo(np.concatenate(paths))
+        return np.concatenate(paths)

@@ -69,7 +69,7 @@ class Refined(PathModel):
         spans = [windows_of(own, self.window + self.horizon)[:: -self.horizon] for own in series]
         most = max(map(len, spans))
         padded = np.array([own[np.minimum(np.arange(most), len(own) - 1)] for own in spans])
-        paths = self.project(padded[:, :, : self.window], learned, shared)
+        paths = self.paths_of(padded, learned, shared)
         stocks = []
         for own, own_spans, own_paths, arrays in zip(series, spans, paths, learned, strict=True):
             stock = {**arrays, **fit_states(own[:, :MARKET], self.states), "last": own[-1]}
@@ -82,7 +82,7 @@ class Refined(PathModel):
 
     def predict(self, history: History) -> Forecast:
         fitted, projected = self.fitted(history), self.projected(history)
-        origins = self.series(history.tail(self.window))[:, None, -1:]
+        origins = self.latest(history)[:, None, self.window - 1 : self.window]
         pooled = self._pooled_weights(fitted) if self.form == "returns" else None
         paths, solutions = [], []
         for symbol, own, origin in zip(history.symbols, projected, origins, strict=True):

@@ -42,11 +42,6 @@ def windows_of(series: Floats, days: int) -> Floats:
     return np.asarray(sliding_window_view(series, days, axis=0).swapaxes(1, 2))
 
 
-def scaled_samples(windows: Floats) -> Floats:
-    """Windows whose last day is the target, each scaled by the days before it."""
-    return Scale.of(windows[..., :-1, :]).apply(windows)
-
-
 def roll_out(step: Step, scaled: Floats, horizon: int) -> Floats:
     """Feed each predicted day back in: ... x horizon x features, still scaled."""
     days = scaled.shape[-2]

@@ -34,16 +34,18 @@ class Splice(SignalModel):
             self._path(first, history, self.days),
             self._path(second, history, self.days + 1),
         )
-        joint = late[:, self.days - 1 : self.days]
-        if (joint <= 0).any():
-            record_fallback("a second path was not above zero at the joint, so it counts as flat")
-        growth = np.divide(late, joint, out=np.ones_like(late), where=joint > 0)[:, self.days :]
-        joined = early[:, self.days - 1 : self.days] * growth
         for reason in (*first.fallbacks, *second.fallbacks):
             record_fallback(reason)
-        return forecast_from(
-            np.hstack([early[:, : self.days], joined]), history, second.diagnostics
-        )
+        return forecast_from(self.joined(early, late), history, second.diagnostics)
+
+    def joined(self, early: Floats, late: Floats) -> Floats:
+        """Both are ... x days ahead."""
+        joint = late[..., self.days - 1 : self.days]
+        if (joint <= 0).any():
+            record_fallback("a second path was not above zero at the joint, so it counts as flat")
+        growth = np.divide(late, joint, out=np.ones_like(late), where=joint > 0)[..., self.days :]
+        start = early[..., : self.days]
+        return np.concatenate([start, start[..., -1:] * growth], axis=-1)
 
     def _path(self, forecast: Forecast, history: History, days: int) -> Floats:
         """Stocks x days ahead."""

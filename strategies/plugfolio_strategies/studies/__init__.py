@@ -1,0 +1,1 @@
+"""The two papers, rebuilt from ordinary configs, sweeps and plugins."""

@@ -1,0 +1,1 @@
+"""Graph embedded dynamic mode decomposition for stock price prediction."""
