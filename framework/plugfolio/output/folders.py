@@ -1,13 +1,16 @@
 """Output folders and files that appear whole or not at all."""
 
 import datetime as dt
+import errno
 import hashlib
 import json
 import re
 import shutil
+import stat
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -15,6 +18,8 @@ from plugfolio.errors import InputError, listing
 
 RUNS = Path("runs")
 MANIFEST = ".plugfolio.json"
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+_NAME_TAKEN = errno.EEXIST, errno.ENOTEMPTY
 
 
 def require_replaceable(out: str | Path | None) -> None:
@@ -22,31 +27,51 @@ def require_replaceable(out: str | Path | None) -> None:
     if out is None:
         return
     _require_no_file_above(folder := Path(out))
-    if not folder.exists():
-        return
     if Path.cwd().is_relative_to(folder.resolve()):
         raise InputError(f"The output folder {folder} is the working folder. Name a new one.")
-    try:
-        written = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        written = {}
-    foreign = [
-        path.name
-        for path in sorted(folder.iterdir())
-        if not (path.name == MANIFEST and written)
-        and not (path.name in written and path.is_file() and _digest(path) == written[path.name])
-    ]
-    if foreign:
+    if foreign := _foreign_files(folder):
         raise InputError(
             f"{folder} holds files that plugfolio did not write, or that were changed since: "
             f"{listing(foreign)}. Move them, or name another folder."
         )
 
 
+def _foreign_files(folder: Path) -> list[str]:
+    """Read again if another run swapped the folder meanwhile."""
+    while before := _identity(folder):
+        with suppress(FileNotFoundError):
+            foreign = _not_in_manifest(folder)
+            if _identity(folder) == before:
+                return foreign
+    return []
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
+def _not_in_manifest(folder: Path) -> list[str]:
+    try:
+        written = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        written = {}
+    return [
+        path.name
+        for path in sorted(folder.iterdir())
+        if not (path.name == MANIFEST and written)
+        and not (path.name in written and path.is_file() and _digest(path) == written[path.name])
+    ]
+
+
 def write_folder(out: str | Path | None, name: str, write: Callable[[Path], None]) -> Path:
     """Let `write` fill a hidden folder, and rename it to `out`, or to a new folder in `runs/`."""
     parent = RUNS if out is None else Path(out).resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned_drafts(parent)
     draft = _hidden_path(parent)
     draft.mkdir()
     try:
@@ -81,9 +106,10 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 def _require_no_file_above(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"The output cannot go to {folder}, because {nearest} is a file.")
+    for path in (folder, *folder.absolute().parents):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if not stat.S_ISDIR(path.stat().st_mode):
+                raise InputError(f"The output cannot go to {folder}, because {path} is a file.")
 
 
 def _hidden_path(parent: Path) -> Path:
@@ -104,17 +130,30 @@ def _rename_to_new(draft: Path, name: str) -> Path:
 
 
 def _replace(draft: Path, out: Path) -> None:
-    require_replaceable(out)
-    target, earlier = out.resolve(), _hidden_path(draft.parent)
-    if target.exists():
-        target.rename(earlier)
-    try:
-        draft.rename(target)
-    except BaseException:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        raise
-    shutil.rmtree(earlier, ignore_errors=True)
+    target = out.resolve()
+    while draft.exists():
+        require_replaceable(out)
+        # In plain sight, so that a kill between the two renames hides no finished run.
+        earlier = target.with_name(f"{target.name[:60]}-earlier-{uuid.uuid4().hex[:6]}")
+        with suppress(FileNotFoundError):
+            target.rename(earlier)
+        try:
+            draft.rename(target)
+        except BaseException as error:
+            if getattr(error, "errno", None) not in _NAME_TAKEN:  # Else another run came between.
+                with suppress(OSError):
+                    earlier.rename(target)
+                raise
+        with suppress(OSError):
+            shutil.rmtree(earlier.rename(_hidden_path(draft.parent)))
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """What killed runs left behind."""
+    for draft in parent.glob(".plugfolio-" + "[0-9a-f]" * 12):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_ctime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
 def _digest(path: Path) -> str:
