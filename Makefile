@@ -2,6 +2,10 @@ PYTHON ?= python3
 # The release that the tests run on.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+PEER_bt := bt==1.4.1
+PEER_vectorbt := vectorbt==1.2.3
+PEER_zipline := zipline-reloaded==3.2.1
+PEERS := $(patsubst %,.venv-peers/%/installed,bt vectorbt zipline)
 
 .PHONY: demo test lint benchmark docs
 
@@ -17,8 +21,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/installed-dev
-	$(BIN)/python -m benchmarks
+benchmark: .venv/installed-dev $(PEERS)
+	$(BIN)/python -m benchmarks $(NAME)
 
 docs: .venv/installed
 	$(BIN)/python docs/make_reference.py
@@ -34,3 +38,9 @@ $(BIN)/pip:
 	$(BIN)/pip install -q $(TORCH)
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/installed
+
+# Peers alone, each apart: zipline needs an older pandas, and vectorbt's licence does not fit ours.
+.venv-peers/%/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q $(PEER_$*) pyarrow
+	touch $@

@@ -5,12 +5,15 @@ import sys
 
 NAMES = (
     "forecasting",
-    "simulation",
+    "peers",
+    "startup",
+    "commands",
     "allocators",
     "lstm",
     "loading",
     "whole_run",
     "sweeping",
+    "study",
     "calibration",
 )
 

@@ -32,7 +32,7 @@ def main() -> None:
     one_day(gedmd)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for work, experiment, peer, rival, target in (
-            ("GEDMD, one day of 500 stocks", gedmd, "one SVD a stock", one_svd_a_stock, 25),
+            ("GEDMD, one day of 500 stocks", gedmd, "one SVD a stock", one_svd_a_stock, 35),
             ("DMD, one day of 500 stocks", dmd, "PyDMD", lambda: literal.pydmd(window), 50),
         ):
             (ours, forecast), (theirs, expected) = race(

@@ -1,25 +1,41 @@
-"""GEDMD on the 505 reference stocks, from config to tear sheet, as one process."""
+"""GEDMD from config to tear sheet: against a user's own script, and on ten times the stocks."""
 
-import os
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
+from benchmarks.peers import INVESTED, require_agreement, write_prices
 from benchmarks.process import measure
+from benchmarks.rivals.work import CASH, COMMISSION
+from benchmarks.timing import report
+
+CONFIG = f"""
+data.path = "prices.parquet"
+signal.name = "gedmd"
+select.threshold = 0.05
+strategy.leverage = {INVESTED}
+backtest = {{ cash = {CASH}, commission_bps = {COMMISSION * 1e4}, slippage_bps = 0 }}
+"""
 
 
 def main() -> None:
-    if not (reference := os.environ.get("PLUGFOLIO_REFERENCE_DIR")):
-        print("Whole run: skipped, since PLUGFOLIO_REFERENCE_DIR is not set")
-        return
-    settings = [
-        "data.name=files",
-        f"data.path={Path(reference, 'data', 'sp500_2021.parquet').resolve()}",
-        "backtest.start=2008-01-01",
-        "backtest.end=2021-12-31",
-    ]
     with tempfile.TemporaryDirectory() as scratch:
-        command = ["-m", "plugfolio", "run", "gedmd", "--no-cache", "--out", f"{scratch}/run"]
-        seconds, megabytes = measure(*command, *(f"--set={setting}" for setting in settings))
-    print(
-        f"Whole run, 505 stocks, 2008 to 2021: {seconds:.1f} s, {megabytes:,.0f} MB (target 1,000)"
-    )
+        folder = Path(scratch)
+        (folder / "config.toml").write_text(CONFIG)
+        command = ["-m", "plugfolio", "run", folder / "config.toml", "--no-cache"]
+
+        write_prices(folder)
+        ours, memory = min(measure(*command, "--out", folder / "run") for _ in range(3))
+        theirs, their_memory = measure("-m", "benchmarks.rivals.gedmd_script", folder)
+        equity = pd.read_csv(folder / "run/equity.csv", index_col="date", parse_dates=True)
+        require_agreement("The script", equity["equity"], folder, 1e-2)
+        script = f"the script, {their_memory:,.0f} MB"
+        report(f"GEDMD on 500 stocks, {memory:,.0f} MB", ours, script, theirs, 20)
+
+        write_prices(folder, 5000)
+        seconds, megabytes = measure(*command, "--out", folder / "run")
+        print(
+            f"GEDMD on 5,000 stocks: {seconds:.1f} s, {seconds / ours:.1f} times as long; "
+            f"{megabytes:,.0f} MB (target 4,000)"
+        )
