@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,10 +13,13 @@ from curl_cffi import requests
 
 import plugfolio
 import plugfolio_datafeeds
+from examples import study_data
 from plugfolio import InputError, PlugfolioError
 from plugfolio.testing import check_component
 from plugfolio_datafeeds.yahoo import client, fetching
 from plugfolio_datafeeds.yahoo.source import Yahoo
+from plugfolio_strategies.studies.gedmd.setting import Setting
+from tests.support.markets import write
 
 ZONE = "America/New_York"
 
@@ -43,7 +47,7 @@ def chart(days=60, factor=0.9, last="2024-03-28", closes_at="2024-03-28 20:00Z")
             "regularMarketTime": stamp(opens[-1]),
             "currentTradingPeriod": {name: dict(hours) for name in ("pre", "regular", "post")},
         },
-        "timestamp": [stamp(moment) for moment in opens],
+        "timestamp": [min(stamp(moment), int(time.time()) - 1) for moment in opens],
         "events": {"dividends": {"1": {"amount": 1.0, "date": stamp(opens[-5])}}},
         "indicators": {
             "quote": [quote],
@@ -208,3 +212,11 @@ def test_zero_opens_are_blanked_and_reported(yahoo):
 
 def test_the_source_keeps_its_contract(yahoo):
     assert check_component(Yahoo(symbols=["AAA"])) is None
+
+
+def test_the_example_builds_the_gedmd_studys_folder_without_delisted_stocks(yahoo):
+    yahoo.charts = {s: chart(last="2021-11-30") for s in ("AAA", "BRK-B", "XLE")}
+    lines = "Symbol,Name,Sector\nAAA,A,Energy\nGONE,G,Energy\nBRK.B,B,Financials\n"
+    study_data.gedmd(write("constituents.csv", lines), Path())
+    setting = Setting.load(plugfolio.StudyOptions(Path()))
+    assert setting.stocks == {"XLE": ["AAA"], "XLF": ["BRK.B"]} and setting.left_out == ["GONE"]
