@@ -6,10 +6,11 @@ from plugfolio.engine.books import Books
 from plugfolio.engine.yardstick import equally_weighted_universe
 from plugfolio.experiment import Experiment
 from plugfolio.forecasting.forecaster import Forecaster
-from plugfolio.parallel import Execution
+from plugfolio.parallel import Execution, one_blas_thread
 from plugfolio.result import Result
 
 
+@one_blas_thread(with_scipy=False)
 def backtest(experiment: Experiment, execution: Execution) -> Result:
     """Forecast every decision day, then simulate the strategy and its yardstick."""
     return simulate(experiment, Forecaster(experiment, execution), execution.progress)

@@ -41,10 +41,12 @@ class Execution:
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Small matrices are faster on one thread, and sums then add in one order on any machine."""
-    import scipy.linalg  # noqa: F401  The limit reaches only the libraries that are loaded.
+def one_blas_thread(with_scipy: bool = True) -> Iterator[None]:
+    """Small matrices are faster on one thread, far so on a busy machine, and add in one order."""
     from threadpoolctl import threadpool_limits
+
+    if with_scipy:
+        import scipy.linalg  # noqa: F401  The limit reaches only the libraries that are loaded.
 
     with threadpool_limits(1, user_api="blas"):
         yield

@@ -277,3 +277,29 @@ def test_nothing_is_dropped_silently():
     assert read_prices("folder").notes == ("Files of other kinds were not read: B.csv.gz.",)
     with pytest.raises(InputError, match="line 3: the row has 1 fields"):
         read("symbol,date,close\nA,2024-01-15,5\nA;2024-01-16;6\n")
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_stored_time_of_day_keeps_its_date_before_1970_too(unit):
+    moments = pd.to_datetime(["1969-12-30 16:00", "1969-12-31 23:59", "1970-01-02 00:01"])
+    pd.DataFrame({"date": moments.as_unit(unit), "close": [1.0, 2, 3]}).to_parquet("X.parquet")
+    assert list(read_prices("X.parquet").dates) == list(moments.normalize())
+
+
+def test_a_stored_price_without_a_date_is_refused():
+    days = pd.to_datetime(["2024-01-02", None, "2024-01-04"])
+    pd.DataFrame({"date": days, "close": [1.0, 2, 3]}).to_parquet("X.parquet")
+    with pytest.raises(InputError, match="date"):
+        read_prices("X.parquet")
+
+
+@pytest.mark.parametrize("long", [True, False])
+def test_prices_do_not_follow_later_changes_to_the_dataframe(long):
+    closes = np.array([1.0, 2, 3])
+    days = pd.bdate_range("2024-01-01", periods=3)
+    columns = (
+        {"date": days, "symbol": "A", "close": closes} if long else {"date": days, "A": closes}
+    )
+    prices = plugfolio.prices_from_frame(pd.DataFrame(columns, copy=False))
+    closes[:] = 9
+    assert prices.columns["close"].ravel().tolist() == [1, 2, 3]

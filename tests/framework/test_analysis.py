@@ -1,10 +1,14 @@
+import empyrical
 import ffn
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import linregress, spearmanr
 
 import plugfolio
+from plugfolio.analysis.metrics import performance
 from plugfolio.analysis.signal_quality import precision_and_recall, rank_ic, return_by_quintile
 from tests.support.markets import factor_closes, typed
 
@@ -28,6 +32,22 @@ def test_metrics_follow_the_calendar(frequency, days_per_year):
     line = linregress(closes["S000"].pct_change().dropna(), returns)
     assert metrics["beta"] == pytest.approx(line.slope)
     assert metrics["alpha"] == pytest.approx((1 + line.intercept) ** days_per_year - 1)
+
+
+@given(st.integers(0, 10_000), st.integers(2, 300), st.sampled_from([252, 365]))
+def test_metrics_equal_empyricals(seed, days, days_per_year):
+    curves = factor_closes(seed, days + 1, 2)
+    curves /= curves.iloc[0]
+    returns, factor = curves.pct_change().dropna().to_numpy().T
+    yearly = {"annualization": days_per_year}
+    ratios = "annual_return", "annual_volatility", "sharpe_ratio", "sortino_ratio", "calmar_ratio"
+    with np.errstate(divide="ignore"):
+        expected = {name: getattr(empyrical, name)(returns, **yearly) for name in ratios}
+    expected["max_drawdown"] = empyrical.max_drawdown(returns)
+    expected["alpha"], expected["beta"] = empyrical.alpha_beta_aligned(returns, factor, **yearly)
+    figures = performance(curves["S000"], curves["S001"], 1.0, days_per_year)
+    for name, value in expected.items():
+        assert figures[name] == (pytest.approx(value) if np.isfinite(value) else None), name
 
 
 def test_the_first_days_costs_count():

@@ -252,6 +252,9 @@ class TestCache:
     def test_the_limit_and_clearing(self, monkeypatch, cli):
         monkeypatch.setenv("PLUGFOLIO_CACHE_MB", "0")
         assert self.computes() and self.computes(backtest={"seed": 1}) and self.computes()
+        assert cache_size() == 0
+        monkeypatch.delenv("PLUGFOLIO_CACHE_MB")
+        assert self.computes() and not self.computes()
         assert cache_size() > 0 and cli("cache", "--clear").status == 0 and cache_size() == 0
 
 

@@ -12,7 +12,9 @@ from plugfolio.experiment import Experiment
 def held_findings(books: Books) -> pd.DataFrame:
     """`symbol,kind,first,last,detail` for each data finding on days that a stock was held."""
     market, held = books.market, books.held()
-    stocks = np.flatnonzero(held.any(axis=0))
+    some = np.flatnonzero(held.any(axis=0))
+    # Copying the columns would take longer than checking a few too many.
+    stocks = slice(None) if 2 * len(some) > len(market.symbols) else some
     quoted = market.days_missing[books.rows, stocks] == 0
     names = [name for name in ("open", "high", "low") if name in market.columns]
     bars = {name: market.columns[name][books.rows, stocks] for name in names}

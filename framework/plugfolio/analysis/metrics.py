@@ -49,27 +49,35 @@ def daily_returns(equity: "pd.Series[float]", capital: float) -> "pd.Series[floa
 def performance(
     equity: "pd.Series[float]", benchmark: "pd.Series[float]", capital: float, days_per_year: int
 ) -> Metrics:
-    """Return and risk, with no risk-free rate. A figure that is not defined is None."""
-    import empyrical
+    """Return and risk, with no risk-free rate. A figure that is not defined is None.
 
-    returns = daily_returns(equity, capital).to_numpy()
-    factor = daily_returns(benchmark, capital).to_numpy()
-    yearly = {"annualization": days_per_year}
+    They equal empyrical's, whose import takes longer than most runs.
+    """
+    returns = np.asarray(daily_returns(equity, capital))
+    factor = np.asarray(daily_returns(benchmark, capital))
+    growth, root = np.append(1, np.cumprod(1 + returns)), np.sqrt(days_per_year)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        alpha, beta = empyrical.alpha_beta_aligned(returns, factor, **yearly)
+        yearly = growth[-1] ** (days_per_year / len(returns)) - 1 if len(returns) else np.nan
+        mean, spread = (returns.mean(), returns.std(ddof=1)) if len(returns) > 1 else [np.nan] * 2
+        drawdown = (growth / np.maximum.accumulate(growth) - 1).min() if len(returns) else np.nan
+        beta = np.mean((factor - factor.mean()) * returns) / _above_rounding(factor.std()) ** 2
         figures = {
             "total_return": equity.iloc[-1] / capital - 1,
-            "annual_return": empyrical.annual_return(returns, **yearly),
-            "annual_volatility": empyrical.annual_volatility(returns, **yearly),
-            "sharpe_ratio": empyrical.sharpe_ratio(returns, **yearly),
-            "sortino_ratio": empyrical.sortino_ratio(returns, **yearly),
-            "max_drawdown": empyrical.max_drawdown(returns),
-            "calmar_ratio": empyrical.calmar_ratio(returns, **yearly),
-            "alpha": alpha,
+            "annual_return": yearly,
+            "annual_volatility": spread * root,
+            "sharpe_ratio": mean / _above_rounding(spread) * root,
+            "sortino_ratio": mean / np.sqrt(np.mean(np.minimum(returns, 0) ** 2)) * root,
+            "max_drawdown": drawdown,
+            "calmar_ratio": np.divide(yearly, -drawdown),
+            "alpha": (1 + mean - beta * factor.mean()) ** days_per_year - 1,
             "beta": beta,
             "final_equity": equity.iloc[-1],
         }
     return {name: float(value) if np.isfinite(value) else None for name, value in figures.items()}
+
+
+def _above_rounding(spread: float) -> float:
+    return spread if spread > 1e-15 else np.nan
 
 
 def daily_turnover(transactions: pd.DataFrame, equity: "pd.Series[float]") -> "pd.Series[float]":

@@ -20,7 +20,7 @@ from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.output.folders import write_folder
 from plugfolio.output.run_folder import FORMAT, config_text, require_inputs_elsewhere
 from plugfolio.output.trials import trial_of, tried_like, write_trials
-from plugfolio.parallel import Execution
+from plugfolio.parallel import Execution, one_blas_thread
 from plugfolio.result import Result
 
 
@@ -117,6 +117,7 @@ class Assessment:
         return write_folder(out, f"{self.result.config.name}-assess", write)
 
 
+@one_blas_thread()
 def assess_experiment(
     experiment: Experiment, execution: Execution, trials: int | None, factors: pd.DataFrame | None
 ) -> Assessment:

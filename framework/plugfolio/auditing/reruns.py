@@ -19,12 +19,13 @@ from plugfolio.engine.books import Books
 from plugfolio.errors import listing
 from plugfolio.experiment import Experiment, load_prices
 from plugfolio.forecasting.forecaster import Forecaster
-from plugfolio.parallel import Execution
+from plugfolio.parallel import Execution, one_blas_thread
 from plugfolio.progress import progress_bar
 
 CUTS = 3
 
 
+@one_blas_thread()
 def audit_experiment(experiment: Experiment, prices: Prices, execution: Execution) -> pd.DataFrame:
     """`check,passed,step,date` for each rerun; the last two name its first difference."""
     experiment.require_benchmark()

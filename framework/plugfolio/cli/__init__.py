@@ -1,5 +1,7 @@
 """The command line. Each command is a thin layer over its Python twin."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -8,6 +10,7 @@ import typer
 
 from plugfolio.cli import backtests, data, housekeeping, orders, research
 from plugfolio.errors import PlugfolioError
+from plugfolio.garbage import fewer_collections
 from plugfolio.registry import Registry
 
 
@@ -33,8 +36,10 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A failure is one message, and a traceback only with PLUGFOLIO_DEBUG=1."""
+    atexit.register(gc.freeze)  # Or Python would search every library for garbage as it ends.
     try:
-        build_app()(arguments, prog_name="plugfolio")
+        with fewer_collections():
+            build_app()(arguments, prog_name="plugfolio")
     except (PlugfolioError, OSError, MemoryError) as error:
         if os.environ.get("PLUGFOLIO_DEBUG"):
             traceback.print_exc()

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,8 @@ class SignalModel(Component):
     """Turns the past into a forecast."""
 
     kind = "signal model"
+    may_use_scipy: ClassVar[bool] = True
+    """False spares a quick run the import by which SciPy's BLAS is held to one thread."""
 
     @abstractmethod
     def predict(self, history: History) -> Forecast:

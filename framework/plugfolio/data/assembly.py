@@ -26,23 +26,29 @@ def assemble(tables: Sequence[Bars]) -> Prices:
     dates = pd.DatetimeIndex((np.flatnonzero(occurs) + first).astype("M8[D]")).as_unit("us")
     require_within_limit(len(dates) * len(symbols))
 
-    # Filled symbol by symbol, which is how files are laid out, and transposed at the end.
-    row_of_day = occurs.cumsum() - 1
-    cells = [
-        np.array([position[symbol] for symbol in bars.symbols])[bars.codes] * len(dates)
-        + row_of_day[own - first]
-        for bars, own in zip(tables, days, strict=True)
-    ]
+    # Filled in the order of the files' rows, date by date or symbol by symbol, which is quickest.
+    by_date = len(days[0]) > 1 and days[0][-1] == days[0][-2]
+    symbol_step, date_step = (1, len(symbols)) if by_date else (len(dates), 1)
+    start_of_day = (occurs.cumsum() - 1) * date_step
+    cells = [start_of_day[own - first] for own in days]
+    for bars, own in zip(tables, cells, strict=True):
+        own += np.array([position[symbol] * symbol_step for symbol in bars.symbols])[bars.codes]
     taken = np.zeros(len(symbols) * len(dates), dtype=bool)
     for own in cells:
         taken[own] = True
     repeats = int(np.count_nonzero(taken)) < sum(map(len, cells))
+    in_place = len(tables) == 1 and taken.all() and (cells[0][1:] > cells[0][:-1]).all()
 
     columns = {}
     for name in sorted({name for bars in tables for name in bars.columns}, key=_bar_columns_first):
-        merged = _merge(name, tables, cells, len(taken), repeats)
+        merged = (
+            tables[0].columns[name]
+            if in_place
+            else _merge(name, tables, cells, len(taken), repeats)
+        )
         if name == "close" or not np.isnan(merged).all():
-            columns[name] = np.ascontiguousarray(merged.reshape(len(symbols), len(dates)).T)
+            grid = merged.reshape((len(dates), len(symbols)), order="C" if by_date else "F")
+            columns[name] = np.ascontiguousarray(grid)
     if np.isnan(columns["close"]).all():
         raise InputError(f"{tables[0].source} holds no price: every close is blank.")
     notes = [note for bars in tables for note in bars.notes]

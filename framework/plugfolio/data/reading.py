@@ -51,7 +51,8 @@ def prices_from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Pri
     """Read a DataFrame that is long (date, symbol, close, ...) or wide (a column a symbol)."""
     if frame.empty:
         raise InputError(f"{source} is empty.")
-    return assemble([read_bars(table_from_frame(frame, source, TableOptions()), None)])
+    # A copy, since the prices may share its memory, and the caller may change it later.
+    return assemble([read_bars(table_from_frame(frame.copy(), source, TableOptions()), None)])
 
 
 def price_files(paths: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[Path]]:

@@ -1,8 +1,6 @@
 """Runs an experiment's strategy on Cerebro and records each day."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +18,7 @@ from plugfolio.engine.feeds import Clock, ClockFeed, day_numbers
 from plugfolio.engine.full_broker import FullBroker
 from plugfolio.engine.full_feeds import StockFeed, on_one_calendar
 from plugfolio.engine.tranches import Tranches
+from plugfolio.garbage import fewer_collections
 from plugfolio.hedging import hedge_weight
 from plugfolio.progress import progress_bar
 
@@ -104,7 +103,7 @@ class Simulation:
         experiment, component = self.experiment, self.experiment.config.strategy
         with (
             progress_bar("Simulating", len(experiment.dates), progress) as advance,
-            _fewer_collections(),
+            fewer_collections(),
         ):
             with blaming(component):
                 cerebro = self._cerebro(advance)
@@ -173,14 +172,3 @@ class Simulation:
         if broker.getvalue() <= 0:
             cerebro.runstop()
         advance()
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """Orders are many small objects, and each few hundred would start a garbage collection."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

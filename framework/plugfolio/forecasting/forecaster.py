@@ -53,7 +53,7 @@ class Forecaster:
             return
         with (
             progress_bar("Forecasting", len(missing), self._execution.progress) as advance,
-            one_blas_thread(),
+            one_blas_thread(self._model.may_use_scipy),
         ):
             for row, forecast in self._forecasts(self._model, missing):
                 if check is not None and forecast is not None:

@@ -16,7 +16,7 @@ from plugfolio.experiment import Experiment
 from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.live.stop_levels import stop_levels
 from plugfolio.live.whole_shares import whole_share_orders
-from plugfolio.parallel import Execution
+from plugfolio.parallel import Execution, one_blas_thread
 
 
 def require_stateless(strategy: Strategy) -> None:
@@ -33,6 +33,7 @@ def require_stateless(strategy: Strategy) -> None:
         )
 
 
+@one_blas_thread(with_scipy=False)
 def make_orders(
     experiment: Experiment, row: int, holdings: pd.DataFrame, cash: float, execution: Execution
 ) -> pd.DataFrame:

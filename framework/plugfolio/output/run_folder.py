@@ -17,7 +17,7 @@ from plugfolio.output.trials import trial_of, write_trials
 from plugfolio.result import Result
 
 FORMAT = 1
-_LIBRARIES = ("plugfolio", "backtrader", "numpy", "scipy", "pandas", "empyrical-reloaded")
+_LIBRARIES = ("plugfolio", "backtrader", "numpy", "scipy", "pandas")
 
 
 def require_inputs_elsewhere(configs: Sequence[Config], out: str | Path | None) -> None:

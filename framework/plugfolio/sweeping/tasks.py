@@ -18,7 +18,7 @@ from plugfolio.experiment import Experiment
 from plugfolio.forecasting.fingerprint import source_digest
 from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.local_plugins import PREFIX
-from plugfolio.parallel import Execution
+from plugfolio.parallel import Execution, one_blas_thread
 from plugfolio.registry import Registry
 
 
@@ -97,6 +97,7 @@ def make_forecasts(ground: Ground, configs: list[bytes], execution: Execution) -
     return Forecasts(forecaster.made, errors)
 
 
+@one_blas_thread(with_scipy=False)
 def simulate_variants(ground: Ground, forecasts: Forecasts, configs: list[bytes]) -> list[Outcome]:
     """Each variant's outcome."""
     outcomes, yardsticks = [], dict[object, Books]()

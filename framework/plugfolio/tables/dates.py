@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Literal
 
@@ -23,6 +24,7 @@ _THREE_PARTS = re.compile(
 )
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30).toordinal()
+_FIRST_DAY, _END_OF_DAYS = np.datetime64("1800-01-01"), np.datetime64("2200-01-01")
 _BLANK = np.iinfo(np.int64).min  # What NaT is stored as.
 _INVALID = _BLANK + 1
 
@@ -37,6 +39,11 @@ def parse_dates(column: pa.Array, order: DateOrder | None, daily: bool) -> Days:
             return np.asarray(column.cast(pa.date32()).to_numpy(zero_copy_only=False))
         except pa.ArrowInvalid:
             pass
+    if pa.types.is_temporal(column.type) and not getattr(column.type, "tz", None):
+        with suppress(pa.ArrowNotImplementedError):
+            stored = column.cast(pa.date32(), safe=False).to_numpy(zero_copy_only=False)
+            if len(stored) and stored.min() >= _FIRST_DAY and stored.max() < _END_OF_DAYS:
+                return np.asarray(stored)
     encoded = column.dictionary_encode(null_encoding="encode")
     codes = encoded.indices.to_numpy()
     readings = _all_readings(tuple(encoded.dictionary.cast(pa.string()).fill_null("").to_pylist()))

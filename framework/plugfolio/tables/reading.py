@@ -46,7 +46,7 @@ def _read_file(path: Path, options: TableOptions) -> Table:
 def _read_parquet(path: Path, options: TableOptions) -> Table:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         metadata = file.schema_arrow.pandas_metadata or {}
         if len(metadata.get("column_indexes", ())) > 1:
             return table_from_frame(file.read().to_pandas(), str(path), options)
@@ -57,7 +57,10 @@ def _read_parquet(path: Path, options: TableOptions) -> Table:
             2**21 // (file.metadata.num_rows + 1) + 1,
         )
         for first in range(0, len(fields), step):
-            part = file.read(fields[first : first + step])
+            own = fields[first : first + step]
+            # One batch holds all the row groups, so that they need not be joined afterwards.
+            batches = list(file.iter_batches(file.metadata.num_rows + 1, columns=own))
+            part = pa.Table.from_batches(batches) if batches else file.read(own)
             stored += part.column_names
             cells += map(_plain_array, part.columns)
     # pandas stores an index without a name last, under a name of its own.
@@ -93,8 +96,9 @@ def _array_of(values: Iterable[object]) -> pa.Array:
 
 
 def _plain_array(values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    array = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    if isinstance(values, pa.ChunkedArray):  # Combining would copy even a single chunk.
+        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
 
 def _row_number(row: int) -> str:

@@ -9,6 +9,7 @@ class Momentum(SignalModel):
     """Expect the recent pace of returns to continue."""
 
     name = "momentum"
+    may_use_scipy = False
     days: PositiveInt = 120
     """The trading days over which the pace is measured."""
     horizon: PositiveInt = 20

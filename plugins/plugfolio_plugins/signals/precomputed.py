@@ -42,6 +42,7 @@ class Precomputed(SignalModel):
     """
 
     name = "precomputed"
+    may_use_scipy = False
     path: Path
     """The file."""
     horizon: PositiveInt = 20

@@ -1,7 +1,6 @@
 """The paper's baselines that need no network, and the forecast that they must all beat."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
@@ -15,6 +14,7 @@ class NoChange(SignalModel):
     """Expect every price to stay where it is: the yardstick for predicted paths."""
 
     name = "no-change"
+    may_use_scipy = False
     horizon: PositiveInt = 60
     """The trading days ahead."""
 
@@ -23,10 +23,10 @@ class NoChange(SignalModel):
 
 
 class _Regressing(SteppingModel):
-    def samples(self, history: History) -> list[tuple[Floats, Floats]]:
+    def samples(self, history: History) -> Iterator[tuple[Floats, Floats]]:
         """Each stock's scaled windows, and the day after each."""
         windows = (windows_of(own, self.window + 1) for own in self.training_series(history))
-        return [(own[:, :-1, 0], own[:, -1, 0]) for own in map(self.scaled_samples, windows)]
+        return ((own[:, :-1, 0], own[:, -1, 0]) for own in map(self.scaled_samples, windows))
 
 
 class Linear(_Regressing):
@@ -37,14 +37,11 @@ class Linear(_Regressing):
     def stocks_a_fit(self, days: int) -> int:
         return 16
 
-    def estimator(self) -> Any:
-        from sklearn import linear_model
-
-        return linear_model.LinearRegression()
+    def coefficients(self, inputs: Floats, targets: Floats) -> Floats:
+        return _least_squares(inputs, targets, 0.0)
 
     def learn(self, history: History, shared: Arrays, previous: Fitted | None) -> Sequence[Arrays]:
-        fits = (self.estimator().fit(*own) for own in self.samples(history))
-        return [{"coefficients": np.append(fit.coef_, fit.intercept_)} for fit in fits]
+        return [{"coefficients": self.coefficients(*own)} for own in self.samples(history)]
 
     def step(self, stocks: Sequence[Arrays], shared: Arrays) -> Step:
         own = np.array([stock["coefficients"] for stock in stocks])
@@ -58,10 +55,17 @@ class Ridge(Linear):
     penalty: NonNegativeFloat = 1.0
     """The weight of the squared coefficients."""
 
-    def estimator(self) -> Any:
-        from sklearn import linear_model
+    def coefficients(self, inputs: Floats, targets: Floats) -> Floats:
+        return _least_squares(inputs, targets, self.penalty)
 
-        return linear_model.Ridge(self.penalty)
+
+def _least_squares(inputs: Floats, targets: Floats, penalty: float) -> Floats:
+    """The weights, then the intercept. Scaled windows are tame enough for the normal equations."""
+    means = inputs.mean(axis=0)
+    centred = inputs - means
+    products = centred.T @ centred + penalty * np.eye(len(means))
+    weights = np.linalg.pinv(products, 1e-12, hermitian=True) @ (targets @ centred)
+    return np.append(weights, targets.mean() - means @ weights)
 
 
 class RandomForest(_Regressing):
