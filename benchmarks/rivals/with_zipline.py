@@ -1,5 +1,6 @@
 """zipline-reloaded, which fills at the next close. Ingesting the prices is not timed."""
 
+import datetime as dt
 import os
 import warnings
 
@@ -10,6 +11,7 @@ from benchmarks.rivals import work
 os.environ["ZIPLINE_ROOT"] = str(work.folder() / "zipline")
 warnings.simplefilter("ignore")
 
+import exchange_calendars  # noqa: E402
 import zipline  # noqa: E402
 from zipline import api  # noqa: E402
 from zipline.data import bundles  # noqa: E402
@@ -19,7 +21,18 @@ bars, weights = work.read_bars(), work.read_weights()
 days = next(iter(bars.values())).index.as_unit("ns")
 
 
-@bundles.register("given", calendar_name="24/5", start_session=days[0], end_session=days[-1])
+class Weekdays(exchange_calendars.weekday_calendar.WeekdayCalendar):
+    """The library's own closes at midnight, which zipline takes for the next session."""
+
+    name = "weekdays"
+    open_times, close_times = ((None, dt.time(9)),), ((None, dt.time(16)),)
+    close_offset = 0
+
+
+exchange_calendars.register_calendar_type(Weekdays.name, Weekdays)
+
+
+@bundles.register("given", calendar_name="weekdays", start_session=days[0], end_session=days[-1])
 def ingest(environ, assets, minutes, daily, adjustments, *_):
     daily.write(enumerate(own.set_axis(days) for own in bars.values()))
     equities = {"symbol": list(bars), "start_date": days[0], "end_date": days[-1], "exchange": "X"}
@@ -51,7 +64,7 @@ with work.simulating():
         work.CASH,
         handle_data,
         bundle="given",
-        trading_calendar=zipline.get_calendar("24/5"),
+        trading_calendar=zipline.get_calendar("weekdays"),
     )
 fills = pd.DataFrame([fill for day in result["transactions"] for fill in day])
 work.write(result["portfolio_value"].set_axis(days), fills)
