@@ -5,9 +5,9 @@ This module is the public API. Plugins import from here, and their tests from `p
 
 from typing import TYPE_CHECKING, Any
 
-from plugfolio.garbage import fewer_collections
+from plugfolio.garbage import lasting_objects
 
-with fewer_collections():
+with lasting_objects():
     from plugfolio.analysis.path_quality import PathAccuracy
     from plugfolio.api import audit, forecast, orders, run
     from plugfolio.arrays import Floats, Ints, Mask

@@ -14,3 +14,12 @@ def fewer_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For imports: what the block makes joins the oldest generation, without being searched."""
+    with fewer_collections():
+        yield
+        gc.freeze()
+        gc.unfreeze()

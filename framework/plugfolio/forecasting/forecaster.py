@@ -16,6 +16,7 @@ from plugfolio.data.history import History
 from plugfolio.experiment import Experiment
 from plugfolio.forecasting.cache import Shelf, shelf_for
 from plugfolio.forecasting.training import Trainer, training_key
+from plugfolio.garbage import fewer_collections
 from plugfolio.parallel import Execution, map_in_order, one_blas_thread
 from plugfolio.progress import progress_bar
 
@@ -53,6 +54,7 @@ class Forecaster:
             return
         with (
             progress_bar("Forecasting", len(missing), self._execution.progress) as advance,
+            fewer_collections(),
             one_blas_thread(self._model.may_use_scipy),
         ):
             for row, forecast in self._forecasts(self._model, missing):

@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from plugfolio.formatting import shown
+from plugfolio.garbage import fewer_collections
 from plugfolio.parallel import one_blas_thread
 from plugfolio.report.blocks import Block, Chart, Grid, Section
 from plugfolio.report.charts import chart_style, image_of
@@ -18,7 +19,12 @@ from plugfolio.report.charts import chart_style, image_of
 @contextmanager
 def drawing() -> Iterator[None]:
     """The chart style, without the deprecation notices of pyfolio and its libraries."""
-    with warnings.catch_warnings(action="ignore"), chart_style(), one_blas_thread():
+    with (
+        warnings.catch_warnings(action="ignore"),
+        fewer_collections(),
+        chart_style(),
+        one_blas_thread(),
+    ):
         yield
 
 
