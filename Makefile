@@ -7,13 +7,20 @@ PEER_vectorbt := vectorbt==1.2.3
 PEER_zipline := zipline-reloaded==3.2.1
 PEERS := $(patsubst %,.venv-peers/%/installed,bt vectorbt zipline)
 
-.PHONY: demo test lint benchmark docs
+.PHONY: demo test test-oldest lint benchmark docs
 
 demo: .venv/installed
 	$(BIN)/plugfolio run gedmd
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Each dependency at the lowest version that pyproject.toml admits.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	grep -oE '"[a-z][^"]*>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-oldest/pins
+	.venv-oldest/bin/pip install -q -c .venv-oldest/pins -e '.[dev]'
+	.venv-oldest/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

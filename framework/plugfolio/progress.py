@@ -20,10 +20,9 @@ def progress_bar(label: str, total: int | None, show: bool) -> Iterator[Callable
     with ExitStack() as stack:
         if (bars := _display.get()) is None:  # A bar inside another joins its display.
             console = Console(stderr=True)
-            visible = console.is_terminal or console.is_jupyter
-            bars = stack.enter_context(
-                Progress(console=console, transient=True, disable=not visible)
-            )
+            bars = Progress(console=console, transient=True)
+            if console.is_terminal or console.is_jupyter:
+                stack.enter_context(bars)
             stack.callback(_display.reset, _display.set(bars))
         task = bars.add_task(label, total=total)
         stack.callback(bars.remove_task, task)
