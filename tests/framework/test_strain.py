@@ -22,7 +22,8 @@ data = { name = "synthetic", stocks = 6, days = 200 }
 signal = { name = "linear", window = 8, horizon = 5, min_training_days = 40, refit = 60 }
 select.top = 2
 """
-COMMAND = [sys.executable, "-m", "plugfolio", "run", "mine.toml", "--no-report", "--out", "out"]
+# Under a limit on file size, Python without -B would leave bytecode files cut short.
+COMMAND = [sys.executable, "-Bm", "plugfolio", "run", "mine.toml", "--no-report", "--out", "out"]
 
 
 @pytest.fixture
