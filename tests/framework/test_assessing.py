@@ -181,3 +181,18 @@ def test_the_verdict_is_calibrated():
     assert edges(calibration.high_beta, 8) <= 1
     assert edges(calibration.best_of_sweep, 2) == 0
     assert edges(lambda seed: calibration.planted(seed)[0], 6) >= 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,Mkt-RF,Remarks,Empty,SMB,RF\n2024-01-02,-0.5,checked,,1,0\n2024-01-03,1.5,,,2,0\n",
+        "This file was made from the 202412 database.\nRates are daily, and simple.\n\n"
+        ",Mkt-RF,SMB,RF\n20240102,   -0.50, 1, 0\n20240103,    1.50, 2, 0\n\nCopyright 2024 Its Authors\n",
+    ],
+)
+def test_factor_files_as_they_are_saved(text):
+    Path("f.csv").write_text(text)
+    factors = read_factors(Path("f.csv"))
+    assert factors.to_dict("list") == {"Mkt-RF": [-0.005, 0.015], "SMB": [0.01, 0.02], "RF": [0, 0]}
+    assert factors.index[0].day == 2

@@ -66,12 +66,13 @@ def read_factors(source: Path | pd.DataFrame) -> pd.DataFrame:
     """A table of dates and daily returns, as fractions."""
     table = read_table(source)
     dates = date_column(table)
-    columns = [c for c, name in enumerate(table.names) if c != dates and not is_nameless(name)]
+    named = [c for c, name in enumerate(table.names) if c != dates and not is_nameless(name)]
+    columns = [column for column in named if not table.is_words(column)]
     values = dict(zip((table.names[c] for c in columns), table.numbers(*columns), strict=True))
     factors = pd.DataFrame(
         values, pd.DatetimeIndex(table.dates(dates, daily=True)[0]).as_unit("us")
-    )
-    if factors.index.has_duplicates or not columns:
+    ).dropna(axis=1, how="all")
+    if factors.index.has_duplicates or factors.empty:
         raise InputError(
             f"{table.source} needs one row for each date, and a column for each factor."
         )

@@ -20,7 +20,6 @@ class Text:
     """A paragraph across the page."""
 
     text: str
-    preformatted: bool = False
 
 
 @dataclass(frozen=True)

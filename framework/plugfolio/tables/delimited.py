@@ -21,6 +21,7 @@ from plugfolio.tables.table import EmptyTable, Table, TableOptions
 _SEPARATORS = ",;\t| "
 # A table has too little text to choose well among all encodings.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb2312", "cp932"]
+_SENTENCE = re.compile(r"\W*([^\W\d]+\W? ){2}|copyright|©", re.IGNORECASE)
 _Layout = tuple[str, Header, list[tuple[int, list[str]]]]
 
 
@@ -146,7 +147,7 @@ def _is_footnote(row: pyarrow.csv.InvalidRow, content: bytes) -> bool:
     """A sentence on the last line, such as 'Downloaded from ...'."""
     text = row.text.strip()
     is_last = content[-4096:].rstrip().endswith(text.encode())
-    is_sentence = re.match(r"\W*([^\W\d]+\W? ){2}", text) or not re.search(r"\w", text)
+    is_sentence = _SENTENCE.match(text) or not re.search(r"\w", text)
     return is_last and row.actual_columns == 1 and bool(is_sentence)
 
 

@@ -39,7 +39,7 @@ class Stack:
         self.weights = list(weights)
         *self._layers, self._head = self.weights
         self._recurrence = recurrence_for(self._head.device)
-        self._features, self._hidden = self._head.shape[1], self._head.shape[2] - 1
+        self._hidden = self._head.shape[2] - 1
         self._buffers: list[tuple[Tensor, Tensor, Tensor]] = []
 
     @classmethod
