@@ -21,5 +21,6 @@ def lasting_objects() -> Iterator[None]:
     """For imports: what the block makes joins the oldest generation, without being searched."""
     with fewer_collections():
         yield
-        gc.freeze()
-        gc.unfreeze()
+        if not gc.get_freeze_count():  # What the host program froze stays so.
+            gc.freeze()
+            gc.unfreeze()

@@ -1,5 +1,6 @@
 """What a study of a paper is given, and what it hands back."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,11 +76,14 @@ class Study:
         return page(self.title, self.subtitle, self.lead, self.warnings, drawn)
 
     def save(self, out: str | Path | None = None) -> Path:
-        """Write the tables and the report, by default to a new folder under `runs/`."""
+        """Write the tables, the summary and the report, by default under `runs/`."""
 
         def write(folder: Path) -> None:
             for name, table in self.tables.items():
                 write_csv(as_inert_text(table), folder / f"{name}.csv")
+            summary = {"format": 1, "study": self.name, "on": self.subtitle, "outcome": self.lead}
+            text = json.dumps({**summary, "warnings": list(self.warnings)}, indent=2)
+            (folder / "summary.json").write_text(text + "\n")
             if self.sections:
                 (folder / "report.html").write_text(self.report(), "utf-8")
 

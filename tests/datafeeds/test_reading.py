@@ -294,12 +294,14 @@ def test_a_stored_price_without_a_date_is_refused():
 
 
 @pytest.mark.parametrize("long", [True, False])
-def test_prices_do_not_follow_later_changes_to_the_dataframe(long):
-    closes = np.array([1.0, 2, 3])
+@pytest.mark.parametrize("kind", ["float64", "float64[pyarrow]"])
+def test_prices_do_not_follow_later_changes_to_the_dataframe(long, kind):
+    memory = np.array([1.0, 2, 3])
+    closes = pd.array(memory, kind, copy=False)
     days = pd.bdate_range("2024-01-01", periods=3)
     columns = (
         {"date": days, "symbol": "A", "close": closes} if long else {"date": days, "A": closes}
     )
     prices = plugfolio.prices_from_frame(pd.DataFrame(columns, copy=False))
-    closes[:] = 9
+    memory[:] = 9
     assert prices.columns["close"].ravel().tolist() == [1, 2, 3]

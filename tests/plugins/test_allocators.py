@@ -12,6 +12,7 @@ from sklearn.covariance import LedoitWolf
 import plugfolio
 from plugfolio import Forecast, InputError, SignalModel
 from plugfolio_plugins.allocators.estimates import ledoit_wolf
+from plugfolio_plugins.allocators.frontier import frontier
 from tests.support.markets import FREE, factor_closes, write
 
 TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-13, "tol_feas": 1e-11}
@@ -277,6 +278,18 @@ class TestAwkwardCases:
         with pytest.raises(InputError, match="needs expected returns"):
             decide(self.closes, tables, name="mean-variance")
         assert decide(self.closes, tables, name="min-variance")[0].sum() == pytest.approx(1)
+
+
+def test_the_frontier_of_two_stocks_by_hand():
+    closes, allocator = factor_closes(2, 253, 2), {"name": "min-variance", "covariance": "sample"}
+    result = plugfolio.run(data=closes, allocator=allocator, backtest={"start": closes.index[-1]})
+    history, selection = result.history(closes.index[-1]), result.decisions[0].selection
+    found = frontier(result.config.allocator, history, selection)
+    means = found.stocks["expected_return"].to_numpy()
+    share = (found.curve["expected_return"].to_numpy() - means[1]) / (means[0] - means[1])
+    mixes = closes.pct_change().dropna().to_numpy() @ [share, 1 - share]
+    np.testing.assert_allclose(found.curve["volatility"], mixes.std(axis=0, ddof=1) * 252**0.5)
+    assert found.curve["expected_return"].iloc[-1] == pytest.approx(means.max(), abs=1e-4)
 
 
 def test_the_report_has_the_frontier_the_fallbacks_dates_and_each_rebalance():

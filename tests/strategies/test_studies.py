@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from examples import study_data
 from plugfolio import InputError, StudyOptions
 from plugfolio_plugins.signals.midterm.baselines import RandomForest
 from plugfolio_plugins.signals.midterm.lstm import LSTM
-from plugfolio_strategies.studies.gedmd import beyond
+from plugfolio_strategies.studies.gedmd import beyond, renames
 from plugfolio_strategies.studies.mid_lstm import hindsight, paths, portfolios, scores
 from plugfolio_strategies.studies.mid_lstm.paths import CAUSAL, FUTURE
 from plugfolio_strategies.studies.mid_lstm.setting import Setting
@@ -86,6 +87,7 @@ def test_the_gedmd_study_lists_what_is_missing_and_goes_on(sectors, cli, monkeyp
     alone = sectors["D"]["2021-11-15"] / sectors["D"]["2019-01-01"]
     assert first["equal_weight"]["XLE"] == pytest.approx(100 * alone - 100)
 
+    assert table["table4"]["benchmark"].isna().all()
     papers, at_5 = table["scenarios"].iloc[0], table["table4"].iloc[4]
     assert papers["gedmd_5_pct"] == pytest.approx(at_5["gedmd"])
     assert papers["equal_weight"] == pytest.approx(at_5["equal_weight"])
@@ -96,6 +98,27 @@ def test_the_gedmd_study_lists_what_is_missing_and_goes_on(sectors, cli, monkeyp
     np.testing.assert_allclose(spectra["after"], np.hypot(spectra["before"], 1))
     assert len(table["offsets"]) == 20 and len(table["figure3"]) == len(table["figure1"])
     assert "Figure 4" in Path("out/report.html").read_text("utf-8")
+
+
+def test_gaps_in_the_gedmd_data_are_named_and_leave_no_wrong_benchmark(sectors):
+    stocks = sectors[["A", "B", "C", "D"]][:"2021-11-15"].copy()
+    stocks.loc["2019-03-01":, "B"] = stocks.loc["2021-01-01":, "D"] = np.nan
+    write_long(stocks, "data/sp500_2021.parquet")
+    etfs = pd.DataFrame({"XLV": sectors["XLV"], "XLE": sectors["XLV"][:"2020-01-01"]})
+    etfs.rename_axis("date").to_parquet("data/benchmarks.parquet")
+    made = plugfolio.study("gedmd", data="data", tables_only=True, out="out")
+    said = json.loads(Path("out/summary.json").read_text())["warnings"]
+    for words in ("lack dividends: XLV.", "last price: B.", "not scored: A, C."):
+        assert any(warning.endswith(words) for warning in said), words
+    assert sum("XLE" in warning for warning in said) == 2
+    (first,) = made.tables["table1"].to_dict("records")
+    assert np.isnan(first["benchmark_with_dividends"]) and np.isfinite(first["benchmark"])
+
+
+def test_a_renamed_member_keeps_its_earlier_spell():
+    Path("m.csv").write_text("Ticker;From;To\nUTX;1996-01-02;2020-04-03\nRTX;2020-04-03;\n")
+    copy = renames.copy_with_later_tickers(Path("m.csv"), Path("copy.csv"))
+    assert copy.read_text().split()[1:] == ["RTX,1996-01-02,2020-04-03", "RTX,2020-04-03,"]
 
 
 def test_tables_only_writes_no_report(sectors):
@@ -203,6 +226,14 @@ def test_the_mid_lstm_study_labels_future_prices_and_resumes(midterm, cli, monke
         monkeypatch.setattr(model, "learn", lambda *_: pytest.fail("it trained again"))
     again = plugfolio.study("mid-lstm", data="data", tables_only=True)
     np.testing.assert_allclose(again.tables["mpa"]["mpa"], mpa["mpa"], rtol=1e-15)
+
+
+def test_a_stock_without_volume_is_listed(midterm):
+    bars = pd.read_parquet("data/sp500_2018.parquet")
+    bars.loc[bars["symbol"] == "B", "volume"] = np.nan
+    bars.to_parquet("data/sp500_2018.parquet")
+    setting = Setting.load(StudyOptions(Path("data")))
+    assert list(setting.closes) == ["A"] and "Left out for lack of volume: B." in setting.warnings
 
 
 def test_the_example_builds_the_mid_lstm_studys_folder(midterm):

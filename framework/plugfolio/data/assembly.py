@@ -14,8 +14,11 @@ from plugfolio.errors import InputError, counted
 from plugfolio.tables.symbols import comparable
 
 
-def assemble(tables: Sequence[Bars]) -> Prices:
-    """Rows that repeat are harmless. Rows that disagree are an error."""
+def assemble(tables: Sequence[Bars], copy: bool = False) -> Prices:
+    """Rows that repeat are harmless. Rows that disagree are an error.
+
+    Without `copy`, the prices may share the tables' memory.
+    """
     symbols = sorted({symbol for bars in tables for symbol in bars.symbols})
     position = {symbol: index for index, symbol in enumerate(symbols)}
     days = [bars.days.view(np.int64) for bars in tables]
@@ -48,7 +51,8 @@ def assemble(tables: Sequence[Bars]) -> Prices:
         )
         if name == "close" or not np.isnan(merged).all():
             grid = merged.reshape((len(dates), len(symbols)), order="C" if by_date else "F")
-            columns[name] = np.ascontiguousarray(grid)
+            columns[name] = np.array(grid, order="C", copy=(copy and in_place) or None)
+            columns[name].setflags(write=False)
     if np.isnan(columns["close"]).all():
         raise InputError(f"{tables[0].source} holds no price: every close is blank.")
     notes = [note for bars in tables for note in bars.notes]

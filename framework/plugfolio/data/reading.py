@@ -51,8 +51,8 @@ def prices_from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Pri
     """Read a DataFrame that is long (date, symbol, close, ...) or wide (a column a symbol)."""
     if frame.empty:
         raise InputError(f"{source} is empty.")
-    # A copy, since the prices may share its memory, and the caller may change it later.
-    return assemble([read_bars(table_from_frame(frame.copy(), source, TableOptions()), None)])
+    # A copy, since the caller may change the frame later.
+    return assemble([read_bars(table_from_frame(frame, source, TableOptions()), None)], copy=True)
 
 
 def price_files(paths: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[Path]]:

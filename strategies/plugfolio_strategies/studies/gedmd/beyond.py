@@ -1,6 +1,9 @@
 """What the paper did not test. Each figure is a mean over the universes, in percent."""
 
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import pandas as pd
 import plugfolio
 from plugfolio import InputError
 from plugfolio_strategies.studies.gedmd.published import THRESHOLDS_PCT
+from plugfolio_strategies.studies.gedmd.renames import copy_with_later_tickers
 from plugfolio_strategies.studies.gedmd.setting import (
     END_OF_BENCHMARKS,
     MODELS,
@@ -36,7 +40,11 @@ def further_tables(setting: Setting) -> tuple[dict[str, pd.DataFrame], list[str]
     """`scenarios`, `offsets`, `parameters` and `verdicts`, and what could not be run."""
     defaults = plugfolio.load_config({"data": setting.prices}).backtest
     realistic = {f"backtest.{key}": getattr(defaults, key) for key in PAPERS_TRADING}
-    scenarios, warnings = _scenarios(setting, realistic)
+    membership = setting.options.data / "membership.csv"
+    with tempfile.TemporaryDirectory() as scratch:
+        with suppress(InputError):  # The scenarios that need the file then say what is wrong.
+            membership = copy_with_later_tickers(membership, Path(scratch, membership.name))
+        scenarios, warnings = _scenarios(setting, realistic, {"universe.membership": membership})
     offsets = {"strategy.offset": range(DAYS_APART)}
     by_offset = _mean_returns(setting, "Offsets", offsets, {"strategy.every": DAYS_APART})
     parameters = {
@@ -67,8 +75,9 @@ def _mean_returns(
     )
 
 
-def _scenarios(setting: Setting, realistic: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    members = {"universe.membership": setting.options.data / "membership.csv"}
+def _scenarios(
+    setting: Setting, realistic: dict[str, Any], members: dict[str, Path]
+) -> tuple[pd.DataFrame, list[str]]:
     earlier = {"backtest.start": "2008-01-01", "backtest.end": "2018-12-31"}
     plain = {"data": without_dividends(setting.prices), "backtest.real_moves": "all"}
     scenarios: dict[str, dict[str, Any]] = {

@@ -40,7 +40,7 @@ def figure_tables(setting: Setting, backtests: Backtests) -> dict[str, pd.DataFr
     """`figure1` to `figure4`, as far as the data has their universes."""
     tables, conditions, spectra = {}, [], []
     for etf in (etf for etf in SHOWN_UNIVERSES if etf in setting.stocks):
-        benchmark = {"backtest.benchmark": etf} if etf in setting.prices.symbols else {}
+        benchmark = {"backtest.benchmark": etf} if etf in setting.etfs_with_dividends else {}
         result = plugfolio.run(
             setting.config(etf),
             signal=Conditioning(),

@@ -54,7 +54,8 @@ def report_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
             "Other settings",
             "scenarios",
             "Costs are plugfolio's defaults. Membership only delays a stock's entry: the stocks "
-            "that left the index before the end are not in the data.",
+            "that left the index before the end are not in the data. A stock keeps its membership "
+            "through a change of ticker, but not through a merger.",
         ),
         line_chart(
             f"Rebalancing every {DAYS_APART} days, from each starting day",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import plugfolio
@@ -64,6 +65,10 @@ def papers_tables(setting: Setting, backtests: Backtests) -> dict[str, pd.DataFr
     def table(figure: str, by: str, series: list[str], theirs: pd.DataFrame) -> pd.DataFrame:
         grouped = figures[figure].unstack("series").groupby(by)
         means, deviations = grouped.mean(), grouped.std().add_suffix("_std")
+        # A mean over fewer universes than the models' would not compare with theirs.
+        some_etf_missing = grouped["benchmark"].count() < grouped.size()
+        means.loc[some_etf_missing, "benchmark"] = np.nan
+        deviations.loc[some_etf_missing, "benchmark_std"] = np.nan
         columns = [name + suffix for name in series for suffix in ("", "_std")]
         return means.join(deviations)[columns].join(theirs.add_prefix("published_")).reset_index()
 

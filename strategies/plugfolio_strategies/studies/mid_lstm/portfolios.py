@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from plugfolio import Floats, Forecast, History, Result, Selection
+from plugfolio_plugins.allocators.frontier import frontier
 from plugfolio_plugins.allocators.variance import MeanVariance, MinVariance
 from plugfolio_plugins.signals.midterm.splice import Splice
 from plugfolio_strategies.studies.mid_lstm import published
@@ -77,12 +78,27 @@ def portfolio_tables(setting: Setting, made: list[Choice]) -> dict[str, pd.DataF
             lines.append((*key, date, int(allowed.sum()), *_return_and_sharpe(daily)))
     figures = ["selected", "annual_return", "sharpe_ratio"]
     windows = pd.DataFrame(lines, columns=[*_KEYS, "origin", *figures])
-    means = windows.groupby(_KEYS, sort=False)[figures].mean().reset_index()
+    grouped = windows.groupby(_KEYS, sort=False)
+    means = grouped[figures].mean().assign(windows_held=grouped["sharpe_ratio"].count())
+    means = means.reset_index()
     keys = list(means[_KEYS[:3]].itertuples(index=False, name=None))
     for column, known in (("return", published.RETURNS), ("sharpe", published.SHARPE_RATIOS)):
         values = [known.get(key, np.nan) for key in keys]
         means[f"published_{column}"] = np.where(means["scaling"] == FUTURE, values, np.nan)
     return {"portfolios": means, "portfolio_windows": windows}
+
+
+def frontier_table(made: list[Choice]) -> pd.DataFrame:
+    """The points of each choice's efficient frontier, as its own paths predict it."""
+    lines = [
+        (choice.stocks, choice.model, choice.scaling, found.date, *point)
+        for choice in made
+        if len(choice.selection.sides) > 1
+        and (found := frontier(MAXIMUM_SHARPE, choice.history, choice.selection))
+        for point in found.curve.to_numpy()
+    ]
+    columns = ["stocks", "model", "scaling", "origin", "volatility", "expected_return"]
+    return pd.DataFrame(lines, columns=columns)
 
 
 def _log_returns(paths: Floats) -> Floats:

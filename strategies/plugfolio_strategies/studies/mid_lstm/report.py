@@ -1,15 +1,13 @@
 """The study's report, from its tables. Whatever uses future prices says so in its heading."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from itertools import product
 
 import pandas as pd
 
 from plugfolio import Chart, Grid, Section, Text
-from plugfolio_plugins.allocators.frontier import frontier
 from plugfolio_strategies.studies.charts import line_chart
 from plugfolio_strategies.studies.mid_lstm.paths import CAUSAL, CONSTANT, FUTURE, SCALINGS
-from plugfolio_strategies.studies.mid_lstm.portfolios import MAXIMUM_SHARPE, Choice
 
 _NAMES = {
     "mid-lstm": "Mid-LSTM",
@@ -32,7 +30,7 @@ _CHARTED = (
 )
 
 
-def report_sections(tables: Mapping[str, pd.DataFrame], choices: list[Choice]) -> list[Section]:
+def report_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
     explained = Text(
         "The authors' code turns each scaled prediction back into a price with the true lowest and "
         "highest close of the 60 days that end on the predicted day. Nobody knows those prices in "
@@ -64,7 +62,7 @@ def report_sections(tables: Mapping[str, pd.DataFrame], choices: list[Choice]) -
         Section("Accuracy", [explained, *trends, *accuracy]),
         Section("Accuracy by day", _charts_by_day(tables["mpa_by_day"])),
         Section("Portfolios", _portfolio_blocks(tables["portfolios"])),
-        Section("Efficient frontier", _frontiers(choices)),
+        Section("Efficient frontier", _frontiers(tables["frontier"])),
         Section(
             "Fallbacks",
             [Grid("By model", tables["fallbacks"], wide=True)][: len(tables["fallbacks"])],
@@ -114,8 +112,9 @@ def _portfolio_blocks(table: pd.DataFrame) -> list[Text | Grid]:
     blocks: list[Text | Grid] = [
         Text(
             "As in the paper, a window's return is 252 times the mean daily log return, without "
-            "costs, and each figure is the mean of six windows. Mid-LSTM follows the forest for 30 "
-            "days. A window in which no stock is chosen returns 0, and has no Sharpe ratio."
+            "costs. A return is the mean of six windows, and one in which no stock is chosen "
+            "returns 0. A Sharpe ratio is the mean of the windows with stocks, whose number is in "
+            "brackets. Mid-LSTM follows the forest for 30 days."
         )
     ]
     for title, ours, theirs, pattern in (
@@ -125,18 +124,34 @@ def _portfolio_blocks(table: pd.DataFrame) -> list[Text | Grid]:
         for stocks, assets in _SETS.items():
             for allocator, aim in _ALLOCATORS.items():
                 own = table[table["allocator"].isin([allocator, "equal-weight"])]
-                frame = _side_by_side(own[own["stocks"] == stocks], ours, theirs, pattern)
+                own = own[own["stocks"] == stocks]
+                frame = _side_by_side(own, ours, theirs, pattern)
+                if ours == "sharpe_ratio":
+                    counts = _side_by_side(own, "windows_held", None, " ({:.0f})")
+                    frame[counts.columns] += counts
                 blocks.append(_grid(f"{title}: {assets}, {aim}", frame))
     return blocks
 
 
-def _frontiers(choices: list[Choice]) -> list[Chart | Grid]:
-    """Mid-LSTM's, on the origin with the most stocks to choose from."""
-    blocks: list[Chart | Grid] = []
-    for scaling, label in _SCALINGS.items():
-        own = [c for c in choices if (c.stocks, c.model, c.scaling) == ("all", "mid-lstm", scaling)]
-        widest = max(own, key=lambda choice: len(choice.selection.sides))
-        if len(widest.selection.sides) > 1:
-            drawn = frontier(MAXIMUM_SHARPE, widest.history, widest.selection)
-            blocks += [replace(block, title=f"{block.title}: Mid-LSTM, {label}") for block in drawn]
+def _frontiers(table: pd.DataFrame) -> list[Text | Chart]:
+    blocks: list[Text | Chart] = [
+        Text(
+            "Each curve is what a model's own paths promise for the stocks that it selects, and "
+            "not what was earned. A model that selects fewer than two stocks has none. Each chart "
+            "is of the origin on which most models have one; frontier.csv has every origin."
+        )
+    ]
+    for (stocks, assets), (scaling, label) in product(_SETS.items(), _SCALINGS.items()):
+        own = table[(table["stocks"] == stocks) & (table["scaling"] == scaling)]
+        if own.empty:
+            blocks.append(Text(f"{assets}, {label}: no model selects two stocks."))
+            continue
+        origin = own.groupby("origin")["model"].nunique().idxmax()
+        curves = {
+            _NAMES[str(model)]: 100 * curve.set_index(100 * curve["volatility"])["expected_return"]
+            for model, curve in own[own["origin"] == origin].groupby("model", sort=False)
+        }
+        title = f"{assets} on {origin:%Y-%m-%d}: {label}"
+        labels = {"xlabel": "Volatility a year, %", "ylabel": "Expected return a year, %"}
+        blocks.append(line_chart(title, curves, **labels))
     return blocks

@@ -39,9 +39,12 @@ class Setting:
         if FIRST_ORIGIN not in dates or (dates > FIRST_ORIGIN).sum() < FORECASTS * HORIZON:
             raise InputError(f"{file} must hold {INDEX} on every trading day of 2017 and 2018.")
         complete = quoted[days].all().drop(INDEX)
-        usable = complete & ~complete.index.isin(_ENDS_IN_FALSE_QUOTES)
+        volume = pd.DataFrame(given.columns["volume"], given.dates, given.symbols)
+        has_volume = volume[days][:REFIT].notna().any().drop(INDEX)
+        false_quotes = complete.index.isin(_ENDS_IN_FALSE_QUOTES)
+        usable = complete & has_volume & ~false_quotes
         if not usable.any():
-            raise InputError(f"No stock in {file} has a close on every day of {INDEX}.")
+            raise InputError(f"No stock in {file} has volume, and a close on each day of {INDEX}.")
         kept = given.only([*options.subset(usable.index[usable].tolist()), INDEX])
         columns = {name: kept.columns[name][days] for name in ("close", "volume")}
 
@@ -49,7 +52,8 @@ class Setting:
         left_out: dict[str, Collection[str]] = {
             "The data lacks these of the paper's stocks": sorted(set(papers) - set(given.symbols)),
             "Left out for lack of a close on some of the index's days": complete.index[~complete],
-            "Left out for false quotes at the end": complete.index[complete & ~usable],
+            "Left out for lack of volume": complete.index[complete & ~has_volume],
+            "Left out for false quotes at the end": complete.index[complete & false_quotes],
         }
         warnings = [f"{why}: {listing(s, 500)}." for why, s in left_out.items() if len(s)]
         if len(dates) != _PAPERS_DAYS:

@@ -13,6 +13,7 @@ from plugfolio_strategies.studies.mid_lstm.paths import (
 from plugfolio_strategies.studies.mid_lstm.portfolios import (
     MAXIMUM_SHARPE,
     choices,
+    frontier_table,
     portfolio_tables,
 )
 from plugfolio_strategies.studies.mid_lstm.scores import accuracy_tables
@@ -26,12 +27,12 @@ def mid_lstm_study(options: StudyOptions) -> Study:
     allocating = run_model(setting, options, {"name": "no-change"}, allocator=MAXIMUM_SHARPE)
     made = list(choices(setting, paths, allocating))
     tables = accuracy_tables(setting, paths) | portfolio_tables(setting, made)
-    tables["fallbacks"] = paths.fallbacks
+    tables |= {"frontier": frontier_table(made), "fallbacks": paths.fallbacks}
     sections = []
     if not options.tables_only:
         from plugfolio_strategies.studies.mid_lstm.report import report_sections
 
-        sections = report_sections(tables, made)
+        sections = report_sections(tables)
     first, last = setting.prices.dates[[0, -1]]
     subtitle = f"{len(setting.closes.columns):,} stocks · {first:%Y-%m-%d} to {last:%Y-%m-%d}"
     lead = _outcome(tables["mpa"])
