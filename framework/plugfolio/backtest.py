@@ -13,7 +13,11 @@ from plugfolio.result import Result
 @one_blas_thread(with_scipy=False)
 def backtest(experiment: Experiment, execution: Execution) -> Result:
     """Forecast every decision day, then simulate the strategy and its yardstick."""
-    return simulate(experiment, Forecaster(experiment, execution), execution.progress)
+    forecaster = Forecaster(experiment, execution)
+    try:
+        return simulate(experiment, forecaster, execution.progress)
+    finally:
+        forecaster.release_fits()
 
 
 def simulate(

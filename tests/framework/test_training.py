@@ -1,5 +1,7 @@
 """Walk-forward training, with a model that reports what each fit saw."""
 
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,6 +54,18 @@ def test_the_allocator_leaves_the_fits_alone():
     allocator = {"name": "min-variance", "days": 15}
     result = plugfolio.run(data=PRICES, signal=Witness(refit=10), allocator=allocator)
     assert result.decisions[0].forecast.diagnostics["A"].tolist() == [1, 13]
+
+
+def test_a_finished_run_holds_no_fit_in_memory():
+    arrays = []
+
+    class Watched(Witness):
+        def predict(self, history):
+            arrays.append(weakref.ref(self.fitted(history).stocks["A"]["seen"]))
+            return super().predict(history)
+
+    result = plugfolio.run(data=PRICES, signal=Watched(), jobs=1)
+    assert len(arrays) == len(result.decisions) and all(array() is None for array in arrays)
 
 
 def test_a_day_cannot_change_the_fit():

@@ -63,6 +63,11 @@ class Forecaster:
                 self.made[row] = forecast
                 advance()
 
+    def release_fits(self) -> None:
+        """They can take gigabytes, which Backtrader's reference cycles would otherwise hold."""
+        for trainer in self._trainers.values():
+            trainer.release()
+
     def _forecasts(
         self, model: SignalModel, rows: list[int]
     ) -> Iterator[tuple[int, Forecast | None]]:

@@ -83,6 +83,10 @@ class Trainer:
                 waiting = waiting[waiting != stock]
         return _joined([fitted, *(self._newcomers[stock] for stock in new)])
 
+    def release(self) -> None:
+        """Drop the fit in force from memory."""
+        self._latest, self._newcomers = None, {}
+
     @cached_property
     def _refit_rows(self) -> Ints:
         experiment, refit = self._own, self._model.refit
@@ -98,7 +102,7 @@ class Trainer:
         if self._latest is None or self._latest[0] != row:
             previous = self._refit(self.refit_row(row - 1)) if self._warms_up(row) else None
             stocks = self._own.eligible(row)
-            self._latest, self._newcomers = None, {}
+            self.release()
             fitted = Fitted({}, {})
             if len(stocks):
                 (((shared,), fallbacks),) = self._learn(row, [stocks], None, previous, row)

@@ -17,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 from plugfolio.report.blocks import PALETTE, Chart
 
 _INK = "#4a5360"
+_LEGEND_COLUMNS = 4
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": "#c5cbd3",
@@ -81,11 +82,14 @@ def _tidy(axes: Axes) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
     if legend := axes.get_legend():
         legend.remove()
-    if axes.get_legend_handles_labels()[0]:
+    if entries := len(axes.get_legend_handles_labels()[0]):
+        left, bottom, width, height = axes.get_position().bounds
+        further_rows = min((entries - 1) // _LEGEND_COLUMNS, 6)
+        axes.set_position((left, bottom, width, height - 0.06 * further_rows))
         axes.legend(
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            ncols=4,
+            ncols=_LEGEND_COLUMNS,
             frameon=False,
             borderaxespad=0.1,
             handlelength=1.2,

@@ -22,6 +22,7 @@ _NAMES = {
 }
 _SCALINGS = {CAUSAL: "causal", FUTURE: "uses future prices"}
 _PUBLISHED = "Published (uses future prices)"
+_OF_451 = "The published figures include six stocks with faulty data, which lower them."
 _SETS = {"all": "All stocks", "HC": "HC stocks"}
 _ALLOCATORS = {"mean-variance": "maximum Sharpe", "min-variance": "minimum variance"}
 _CHARTED = (
@@ -43,6 +44,7 @@ def report_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         _grid(
             f"Mean prediction accuracy, days 31 to 60: {title}",
             _side_by_side(mpa[mpa["stocks"] == stocks], "mpa", "published", "{:.4f}"),
+            _OF_451 if stocks == "all" else "",
         )
         for stocks, title in _SETS.items()
     ]
