@@ -76,10 +76,12 @@ def main() -> None:
             ]
 
     train_and_roll_out(batches[0])
-    rngs = [history.rng(symbol) for symbol in history.symbols]
-    (seconds, loss), (theirs, their_loss) = race(
-        ours, lambda: one_after_another(list(model.series(history)), rngs, device), rounds=1
-    )
+
+    def rival() -> list:
+        rngs = [history.rng(symbol) for symbol in history.symbols]
+        return one_after_another(list(model.series(history)), rngs, device)
+
+    (seconds, loss), (theirs, their_loss) = race(ours, rival, rounds=3 if device == "cpu" else 1)
     peer = f"nn.LSTM on {torch.get_num_threads()} threads" if device == "cpu" else "nn.LSTM"
     report(
         f"{stocks} networks on the {device}", seconds, peer, theirs, 50 if device == "cuda" else 2

@@ -20,19 +20,33 @@ _MOST_TRACE_OVER_RIDGE = 1e7
 _DPOTRF = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(
     get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf")
 )
+_compiled: Any = numba.njit(
+    nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy"
+)
 
 
 def solve_ridge(prices: Floats, graph: Graph, delays: int, ridge: float, solved: Floats) -> None:
     """Fill each neighbourhood's row of `solved`, unless the normal equations would be inexact."""
-    size = solved.shape[1]
-    windows = np.lib.stride_tricks.sliding_window_view(prices, delays, axis=1)[:, :size]
-    first_rows = np.einsum("sl,sml->sm", prices[:, :delays], windows)
-    right_sides = np.einsum("sl,sml->sm", prices[:, -delays:], windows)
+    first_rows, right_sides = _edges(prices, delays, solved.shape[1])
     starts, members = (np.array(a, dtype=np.int64) for a in (graph.starts, graph.members))
     _solve(prices, first_rows, right_sides, starts, members, delays, float(ridge), _DPOTRF, solved)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")  # type: ignore[untyped-decorator]
+@_compiled  # type: ignore[untyped-decorator]
+def _edges(prices: Floats, delays: int, size: int) -> tuple[Floats, Floats]:
+    """Each stock's first row of XᵀX, and its Xᵀx."""
+    first_rows, right_sides = np.zeros((len(prices), size)), np.zeros((len(prices), size))
+    for stock in range(len(prices)):
+        for lag in range(delays):
+            first, last = prices[stock, lag], prices[stock, lag - delays]
+            for column in range(size):
+                later = prices[stock, np.uint64(lag + column)]  # Unsigned, so that it vectorises.
+                first_rows[stock, column] += first * later
+                right_sides[stock, column] += last * later
+    return first_rows, right_sides
+
+
+@_compiled  # type: ignore[untyped-decorator]
 def _solve(
     prices: Floats,
     first_rows: Floats,
@@ -47,38 +61,32 @@ def _solve(
     size = solved.shape[1]
     # The upper triangle of XᵀX + λI, bordered by Xᵀx, whose factor then holds the forward solve.
     gram = np.empty((size + 1, size + 1))
-    steps = np.empty((size, size))
     triangle = np.full(1, 76, np.uint8)  # 'L': Fortran's lower triangle is C's upper one.
     order, status = np.full(1, size + 1, np.int32), np.full(1, 0, np.int32)
 
     for index in range(len(solved)):
         count = starts[index + 1] - starts[index]
-        ends, signed_ends = np.empty((2 * count, size)), np.empty((2 * count, size))
-        for column in range(size):
-            gram[0, column] = gram[column, size] = 0.0
-        for place in range(count):
-            stock = members[starts[index] + place]
+        # The first and last columns stay 0, which leaves room for the first row and the border.
+        ends, signed_ends = np.zeros((2 * count, size + 1)), np.zeros((2 * count, size + 1))
+        stocks = members[starts[index] : starts[index + 1]]
+        for place, stock in enumerate(stocks):
+            for row, sign, prices_from in ((2 * place, 1, delays), (2 * place + 1, -1, 0)):
+                own, end, signed = prices[stock, prices_from:], ends[row, 1:], signed_ends[row, 1:]
+                for column in range(size - 1):
+                    end[column], signed[column] = own[column], sign * own[column]
+        np.dot(ends.T, signed_ends, gram)
+        for stock in stocks:
             for column in range(size):
                 gram[0, column] += first_rows[stock, column]
+            for column in range(size):
                 gram[column, size] += right_sides[stock, column]
-            gained, lost = prices[stock, delays:], prices[stock]
-            for column in range(size):
-                ends[2 * place, column] = signed_ends[2 * place, column] = gained[column]
-            for column in range(size):
-                ends[2 * place + 1, column] = lost[column]
-                signed_ends[2 * place + 1, column] = -lost[column]
-        np.dot(ends.T, signed_ends, steps)
 
         gram[0, 0] += ridge  # The running sums carry it down the diagonal.
         trace = gram[0, 0]
         for row in range(1, size):
-            below, above, step = (
-                gram[row, row:],
-                gram[row - 1, row - 1 :],
-                steps[row - 1, row - 1 :],
-            )
+            below, above = gram[row, row:], gram[row - 1, row - 1 :]
             for column in range(size - row):
-                below[column] = above[column] + step[column]
+                below[column] += above[column]
             trace += below[0]
         if trace > _MOST_TRACE_OVER_RIDGE * ridge:
             continue
@@ -87,9 +95,10 @@ def _solve(
         if status[0] != 0:
             continue
 
+        latest = 0.0
         for row in range(size - 1, -1, -1):
-            factors, known = gram[row, row + 1 :], solved[index, row + 1 :]
-            total = 0.0
-            for column in range(size - row - 1):
-                total += factors[column] * known[column]
-            solved[index, row] = (gram[row, size] - total) / gram[row, row]
+            # The latest result stays out of the sum, so that the sum need not wait for it.
+            total, scale = gram[row, size], 1 / gram[row, row]
+            for column in range(np.uint64(row + 2), np.uint64(size)):
+                total -= gram[row, column] * solved[index, column]
+            solved[index, row] = latest = (total - gram[row, row + 1] * latest) * scale
