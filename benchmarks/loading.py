@@ -37,7 +37,6 @@ def main() -> None:
             (ours, prices), (theirs, wide) = race(
                 lambda f=folder: plugfolio.read_prices(f),
                 lambda f=folder, o=options: plain_pandas(f, o),
-                rounds=3,
             )
             np.testing.assert_allclose(prices.columns["adj_close"], wide["adj_close"], rtol=1e-14)
             report(f"Loading 500 files, {style}", ours, "pandas", theirs, 1)
