@@ -215,7 +215,7 @@ def test_the_source_keeps_its_contract(yahoo):
 
 
 def test_the_example_builds_the_gedmd_studys_folder_without_delisted_stocks(yahoo):
-    yahoo.charts = {s: chart(last="2021-11-30") for s in ("AAA", "BRK-B", "XLE")}
+    yahoo.charts = {s: chart(1400, last="2021-11-30") for s in ("AAA", "BRK-B", "XLE")}
     lines = "Symbol,Name,Sector\nAAA,A,Energy\nGONE,G,Energy\nBRK.B,B,Financials\n"
     study_data.gedmd(write("constituents.csv", lines), Path())
     setting = Setting.load(plugfolio.StudyOptions(Path()))
