@@ -31,6 +31,7 @@ def period_starts(calendar: pd.DatetimeIndex, every: str | int, first: int) -> I
 
 def days_per_year(calendar: pd.DatetimeIndex) -> int:
     """252 for a market that trades five days a week, 302 for six and 365 for seven."""
-    per_weekday = np.bincount(calendar[-364:].day_of_week, minlength=7)
+    days = calendar.values[-364:].astype("M8[D]").view(np.int64)
+    per_weekday = np.bincount(days % 7, minlength=7)
     weekdays = int(np.count_nonzero(per_weekday * 2 >= per_weekday.max()))
     return {7: 365, 6: 302}.get(weekdays, 252)
