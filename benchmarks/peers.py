@@ -8,7 +8,7 @@ import pandas as pd
 
 import plugfolio
 from benchmarks.process import measure
-from benchmarks.rivals.work import CASH, COMMISSION
+from benchmarks.rivals.work import CASH, COMMISSION, INVESTED
 from benchmarks.timing import race, report
 from plugfolio.api import open_experiment
 from plugfolio.decision import Decider
@@ -17,8 +17,6 @@ from plugfolio.forecasting.forecaster import Forecaster
 from plugfolio.parallel import Execution
 
 PEERS = Path(__file__).parents[1] / ".venv-peers"
-# Without a reserve, Backtrader rejects the last purchases of a full basket.
-INVESTED = 0.95
 CONFIG = f"""
 data.path = "prices.parquet"
 signal = {{ name = "precomputed", path = "weights.csv", max_age = 0 }}

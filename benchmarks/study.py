@@ -9,6 +9,7 @@ import pandas as pd
 import plugfolio
 from benchmarks.process import measure
 from benchmarks.rivals.with_backtrader import idiomatic
+from benchmarks.rivals.work import COMMISSION, INVESTED
 from benchmarks.timing import race, report
 
 
@@ -26,12 +27,12 @@ def main() -> None:
             universe={"table": data / "sectors.csv", "where": {"etf": "XLV"}},
             signal={"name": "gedmd"},
             select={"threshold": 0.05},
-            strategy={"leverage": 0.95},
+            strategy={"leverage": INVESTED},
             backtest={
                 "start": "2019-01-01",
                 "end": "2021-11-15",
                 "slippage_bps": 0,
-                "commission_bps": 5,
+                "commission_bps": COMMISSION * 1e4,
             },
         )
         del os.environ["PLUGFOLIO_CACHE_DIR"]

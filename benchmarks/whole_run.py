@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.peers import INVESTED, require_agreement, write_prices
+from benchmarks.peers import require_agreement, write_prices
 from benchmarks.process import measure
-from benchmarks.rivals.work import CASH, COMMISSION
+from benchmarks.rivals.work import CASH, COMMISSION, INVESTED
 from benchmarks.timing import report
 
 CONFIG = f"""

@@ -20,8 +20,7 @@ for day in days.groupby(days.dt.to_period("M")).first():
     expected = literal_dmd.gedmd(
         window, literal_dmd.neighbourhoods(window), literal_dmd.tikhonov(1)
     )
-    # Without a reserve, Backtrader rejects the last purchases of a full basket.
-    weights[day] = 0.95 * (expected > 0.05) / max((expected > 0.05).sum(), 1)
+    weights[day] = work.INVESTED * (expected > 0.05) / max((expected > 0.05).sum(), 1)
 
 returns, positions, transactions = with_backtrader.idiomatic(
     {symbol: own[days.iloc[0] :] for symbol, own in bars.items()},

@@ -10,6 +10,8 @@ import pandas as pd
 
 CASH, COMMISSION = 1e9, 5e-4
 """With this much cash, whole shares are as good as fractions."""
+INVESTED = 0.95
+"""Without a reserve, Backtrader rejects the last purchases of a full basket."""
 
 
 def folder() -> Path:

@@ -24,7 +24,8 @@ _THREE_PARTS = re.compile(
 )
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30).toordinal()
-_FIRST_DAY, _END_OF_DAYS = np.datetime64("1800-01-01"), np.datetime64("2200-01-01")
+_YEARS = range(1800, 2200)
+_FIRST_DAY, _END_OF_DAYS = (np.datetime64(f"{year}-01-01") for year in (_YEARS.start, _YEARS.stop))
 _BLANK = np.iinfo(np.int64).min  # What NaT is stored as.
 _INVALID = _BLANK + 1
 
@@ -117,7 +118,7 @@ def _readings(cell: str) -> tuple[int, int, int]:
 def _from_number(number: float) -> int:
     if 10_000 <= number < 80_000:
         return int(number) + _SPREADSHEET_EPOCH - _EPOCH
-    if 1800_00_00 <= number < 2200_00_00:
+    if _YEARS.start <= number // 1_00_00 < _YEARS.stop:
         digits = str(int(number))
         return _day(digits[:4], digits[4:6], digits[6:])
     for ticks_a_second in (1, 1e3, 1e6, 1e9):
@@ -131,7 +132,7 @@ def _day(year: str, month: str, day: str) -> int:
         full_year = int(year)
         if len(year) == 2:
             full_year += 2000 if 2000 + full_year <= dt.date.today().year + 1 else 1900
-        elif len(year) != 4 or not 1800 <= full_year < 2200:
+        elif len(year) != 4 or full_year not in _YEARS:
             return _INVALID
         number = (
             int(month) if month.isdigit() else _MONTHS.index(_GERMAN.get(month[:3], month[:3])) + 1

@@ -65,10 +65,10 @@ def _solve(
     order, status = np.full(1, size + 1, np.int32), np.full(1, 0, np.int32)
 
     for index in range(len(solved)):
-        count = starts[index + 1] - starts[index]
-        # The first and last columns stay 0, which leaves room for the first row and the border.
-        ends, signed_ends = np.zeros((2 * count, size + 1)), np.zeros((2 * count, size + 1))
         stocks = members[starts[index] : starts[index + 1]]
+        # The first and last columns stay 0, which leaves room for the first row and the border.
+        ends = np.zeros((2 * len(stocks), size + 1))
+        signed_ends = np.zeros_like(ends)
         for place, stock in enumerate(stocks):
             for row, sign, prices_from in ((2 * place, 1, delays), (2 * place + 1, -1, 0)):
                 own, end, signed = prices[stock, prices_from:], ends[row, 1:], signed_ends[row, 1:]
